@@ -1,0 +1,2 @@
+from . import linear as linear
+from . import mixture as mixture

@@ -1,0 +1,1 @@
+"""Tables, studies and designs."""

@@ -1,0 +1,1 @@
+"""Estimators: the only importers of the Rust extension."""

@@ -1,0 +1,1 @@
+"""Finding the sources of a report and rendering it."""

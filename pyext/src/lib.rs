@@ -1,0 +1,12 @@
+//! Python bindings: arrays in, GIL released, typed errors out.
+
+mod linear;
+mod mixture;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _core {
+    #[pymodule_export]
+    use crate::{linear::linear, mixture::mixture};
+}

@@ -1,0 +1,4 @@
+use pyo3::prelude::*;
+
+#[pymodule]
+pub mod mixture {}

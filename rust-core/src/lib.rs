@@ -1,0 +1,3 @@
+//! The numerical core of mixlasso: penalised regression paths and mixture EM.
+
+pub mod mixture;
