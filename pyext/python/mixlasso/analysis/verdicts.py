@@ -1,0 +1,142 @@
+"""The rules that turn errors, coverages and selection frequencies into judgements.
+
+Bab III prints these thresholds, and every judging word in the results comes from a rule here.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+MIN_GAIN = 0.05  # errors that differ by a smaller share are called similar
+MIN_WIN_SHARE = 0.8  # a gain is consistent when it holds in this share of the folds
+STABLE_SHARE = 0.8  # a selection, or a choice of K, is stable from this share of the folds
+COVERAGE_TOLERANCE = 0.03  # least distance from the nominal level that counts as a miss
+COVERAGE_ERRORS = 2  # on few rows the tolerance widens to this many binomial standard errors
+DEGRADED_RATIO = 1.25  # a model degrades on new groups when its RMSE grows by this factor
+SEPARATION_SHARE = 0.5  # components differ in a variable when they explain this much of it
+_ROUNDING = 1e-9  # a value that sits on a threshold meets it
+
+
+class Change(StrEnum):
+    """One error against a reference error."""
+
+    LOWER = "lower"
+    SIMILAR = "similar"
+    HIGHER = "higher"
+
+
+class Outcome(StrEnum):
+    """One model against a reference model over the same folds."""
+
+    BETTER = "better"
+    OFTEN_BETTER = "often_better"  # a lower mean, but in too few folds
+    SIMILAR = "similar"
+    OFTEN_WORSE = "often_worse"
+    WORSE = "worse"
+
+
+class Coverage(StrEnum):
+    """The share of rows inside their intervals against the nominal level."""
+
+    UNDER = "under"
+    NOMINAL = "nominal"
+    OVER = "over"
+
+
+class Standing(StrEnum):
+    """A variable's selection on the training rows, joined with its frequency over folds."""
+
+    KEPT = "kept"
+    UNSTABLE = "unstable"
+    DROPPED = "dropped"
+
+
+class Warrant(StrEnum):
+    """Why a mixture is, or is not, called for."""
+
+    BOTH = "both"
+    PREDICTION = "prediction"
+    RESIDUALS = "residuals"
+    NONE = "none"
+
+
+@dataclass(frozen=True)
+class Paired:
+    """Errors of a reference model minus those of a model, fold by fold."""
+
+    differences: np.ndarray
+    gain: float
+    wins: float
+    outcome: Outcome
+
+
+def reaches(value: float, threshold: float) -> bool:
+    """Whether `value` is at least `threshold`, up to rounding."""
+    return bool(value >= threshold - _ROUNDING)
+
+
+def relative_gain(error: float, reference: float) -> float:
+    """The share of `reference` that `error` saves; 0 where the reference has no error to save."""
+    return float(1 - error / reference) if reference > 0 else 0.0
+
+
+def judge_change(error: float, reference: float) -> Change:
+    """Compare two errors; within `MIN_GAIN` of the reference they are similar."""
+    gain = relative_gain(error, reference)
+    if reaches(gain, MIN_GAIN):
+        return Change.LOWER
+    return Change.HIGHER if reaches(-gain, MIN_GAIN) else Change.SIMILAR
+
+
+def judge_folds(errors: ArrayLike, reference: ArrayLike) -> Paired:
+    """Compare two models' errors on the same folds. A tied fold is won by neither.
+
+    Examples
+    --------
+    >>> judge_folds([1.0, 1.1, 0.9], [2.0, 2.1, 1.9]).outcome.value
+    'better'
+    """
+    errors, reference = np.asarray(errors, float), np.asarray(reference, float)
+    differences = reference - errors
+    wins = float(np.mean(differences > _ROUNDING * reference))
+    losses = float(np.mean(differences < -_ROUNDING * reference))
+    outcome = {
+        Change.LOWER: Outcome.BETTER if reaches(wins, MIN_WIN_SHARE) else Outcome.OFTEN_BETTER,
+        Change.SIMILAR: Outcome.SIMILAR,
+        Change.HIGHER: Outcome.WORSE if reaches(losses, MIN_WIN_SHARE) else Outcome.OFTEN_WORSE,
+    }[judge_change(errors.mean(), reference.mean())]
+    return Paired(differences, relative_gain(errors.mean(), reference.mean()), wins, outcome)
+
+
+def judge_coverage(coverage: float, level: float, rows: int) -> Coverage:
+    """Compare the coverage seen on `rows` distinct rows with the nominal `level`."""
+    tolerance = max(COVERAGE_TOLERANCE, COVERAGE_ERRORS * np.sqrt(level * (1 - level) / rows))
+    if reaches(tolerance, abs(coverage - level)):
+        return Coverage.NOMINAL
+    return Coverage.UNDER if coverage < level else Coverage.OVER
+
+
+def judge_standing(selected: bool, frequency: float) -> Standing:
+    """Kept or dropped when `STABLE_SHARE` of the folds agree with the training rows' choice."""
+    if not reaches(frequency if selected else 1 - frequency, STABLE_SHARE):
+        return Standing.UNSTABLE
+    return Standing.KEPT if selected else Standing.DROPPED
+
+
+def earns_its_place(rmse: Paired, interval_score: Paired, components: ArrayLike) -> bool:
+    """Whether a mixture beats the lasso, and does so as a mixture.
+
+    With one component it is the lasso, and any gain comes from tuning or recalibration alone, so
+    most folds must have chosen more than one.
+    """
+    mixes = bool(np.mean(np.asarray(components) > 1) > 0.5)
+    return mixes and Outcome.BETTER in (rmse.outcome, interval_score.outcome)
+
+
+def judge_warrant(multimodal_residuals: bool, predicts_better: bool) -> Warrant:
+    """A mixture is warranted by multimodal OLS residuals, by its predictions, or by both."""
+    if predicts_better:
+        return Warrant.BOTH if multimodal_residuals else Warrant.PREDICTION
+    return Warrant.RESIDUALS if multimodal_residuals else Warrant.NONE
