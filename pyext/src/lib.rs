@@ -2,6 +2,7 @@
 
 mod linear;
 mod mixture;
+mod runtime;
 
 use pyo3::prelude::*;
 

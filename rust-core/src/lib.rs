@@ -1,3 +1,9 @@
 //! The numerical core of mixlasso: penalised regression paths and mixture EM.
 
+mod error;
 pub mod mixture;
+pub mod penalty;
+pub mod quadratic;
+pub mod simd;
+
+pub use error::{Cancel, Error, Result};
