@@ -1,0 +1,2 @@
+project:
+  render: [report.qmd]

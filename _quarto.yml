@@ -1,0 +1,42 @@
+# What both editions share. `quarto render` gives the Indonesian one, `--profile en` the English.
+project:
+  output-dir: _output
+
+profile:
+  group:
+    - [id, en]
+
+jupyter: python3
+execute:
+  daemon: false # a kernel that outlives the render would report on stale data
+  output: asis
+  echo: false
+  warning: false
+
+bibliography: [chapters/style/references.bib]
+csl: chapters/style/apa.csl
+link-citations: true
+tbl-colwidths: false
+filters:
+  - { path: chapters/style/conditions.lua, at: pre-ast }
+  - { path: chapters/style/thesis.lua, at: pre-quarto }
+
+format:
+  html:
+    echo: true
+    code-fold: true
+    code-copy: false
+    code-overflow: wrap
+    toc: true
+    toc-depth: 2
+    toc-location: left
+    anchor-sections: false
+    appendix-style: none
+    embed-resources: true
+    html-math-method: mathml # MathJax and KaTeX need a network
+    css: chapters/style/thesis.css
+  typst:
+    papersize: a4
+    margin: { left: 3cm, right: 2.5cm, top: 2.7cm, bottom: 2.7cm }
+    citeproc: true
+    include-in-header: chapters/style/thesis.typ

@@ -1,0 +1,55 @@
+-- How thesis.lua's numbered parts look in HTML.
+
+local html = {}
+
+local function labelled(label, title)
+  return pandoc.Inlines { pandoc.Span(label, { class = "label" }), pandoc.Space() } .. title
+end
+
+function html.heading(heading, label)
+  if label then heading.content = labelled(label, heading.content) end
+  return heading
+end
+
+function html.float(entry, content)
+  local raw = function(text) return pandoc.RawBlock("html", text) end
+  local caption = pandoc.Blocks {
+    raw("<figcaption>"), pandoc.Plain(labelled(entry.label, entry.title)), raw("</figcaption>"),
+  }
+  local body = pandoc.Blocks { pandoc.Div(content, { class = "float-body" }) }
+  return pandoc.Blocks { raw(('<figure id="%s" class="float">'):format(entry.id)) }
+    .. (entry.kind == "tbl" and caption .. body or body .. caption)
+    .. pandoc.Blocks { raw("</figure>") }
+end
+
+function html.equation(id, number, math)
+  local parts = { pandoc.Div(pandoc.Plain(math)), pandoc.Div(pandoc.Plain(number)) }
+  return { pandoc.Div(parts, { id = id, class = "equation" }) }
+end
+
+html.continued = pandoc.Para
+
+function html.title_page(div)
+  return div
+end
+
+function html.note(div)
+  return div
+end
+
+function html.list(_, title, entries)
+  local items = entries:map(function(entry)
+    local text = entry.label and labelled(entry.label, entry.title) or entry.title
+    local link = pandoc.Link(text, "#" .. entry.id, "", { class = "level-" .. (entry.level or 0) })
+    return pandoc.Plain(link)
+  end)
+  return {
+    pandoc.RawBlock("html", '<details class="list-of"><summary>'),
+    pandoc.Plain(pandoc.utils.blocks_to_inlines(title)),
+    pandoc.RawBlock("html", "</summary>"),
+    pandoc.BulletList(items),
+    pandoc.RawBlock("html", "</details>"),
+  }
+end
+
+return html

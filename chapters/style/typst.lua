@@ -1,0 +1,59 @@
+-- Hands thesis.lua's numbered parts to the functions of thesis.typ.
+
+local typst = {}
+
+local function raw(code, ...)
+  return pandoc.Blocks { pandoc.RawBlock("typst", code:format(...)) }
+end
+
+-- Code around text on one line: a line break would put a space into the text.
+local function around(before, inlines, after)
+  local code = function(text) return pandoc.Inlines { pandoc.RawInline("typst", text) } end
+  return pandoc.Blocks { pandoc.Plain(code(before) .. inlines .. code(after)) }
+end
+
+local in_front_matter = true
+
+function typst.heading(heading, label)
+  if label and in_front_matter then
+    in_front_matter = false
+    return raw('#set page(numbering: "1")\n#counter(page).update(1)') .. typst.heading(heading, label)
+  end
+  local numbering = label and ('(..) => "%s"'):format(label) or "none"
+  local call = ("#heading(level: %d, numbering: %s)["):format(heading.level, numbering)
+  return around(call, heading.content, ('] #label("%s")'):format(heading.identifier))
+end
+
+function typst.float(entry, content)
+  return around(('#numbered("%s", "%s")['):format(entry.kind, entry.label), entry.title, "][")
+    .. content
+    .. raw('] #label("%s")', entry.id)
+end
+
+function typst.equation(id, number, math)
+  local call = ('#numbered-equation("%s")['):format(number)
+  return around(call, pandoc.Inlines { math }, ('] #label("%s")'):format(id))
+end
+
+function typst.continued(inlines)
+  return around("#continued[", inlines, "]")[1]
+end
+
+function typst.title_page(div)
+  local blocks = raw("#title-page(")
+  for _, part in ipairs(div.content) do
+    blocks:extend(around(part.classes[1]:gsub("^cover%-", "") .. ": [",
+      pandoc.utils.blocks_to_inlines(part.content), "],"))
+  end
+  return blocks .. raw(")")
+end
+
+function typst.note(div)
+  return around("#table-note[", pandoc.utils.blocks_to_inlines(div.content), "]")
+end
+
+function typst.list(kind, title)
+  return around(('#list-of("%s")['):format(kind), pandoc.utils.blocks_to_inlines(title), "]")
+end
+
+return typst

@@ -1,0 +1,58 @@
+"""Results kept on disk, so that a second format or a change of prose computes nothing again."""
+
+import hashlib
+import pickle
+import tempfile
+from collections.abc import Callable, Iterable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+FOLDER = ".mixlasso_cache"
+FORMAT = 1
+COMPUTING = (
+    "parallel.py",
+    "_core.*",
+    "data/*.py",
+    "models/*.py",
+    "inference/*.py",
+    "analysis/*.py",
+)
+LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "statsmodels", "diptest", "matplotlib")
+
+
+def digest(*parts: object) -> str:
+    """A short hash of the parts' reprs."""
+    return hashlib.sha256(repr((FORMAT, parts)).encode()).hexdigest()[:20]
+
+
+@cache
+def code_digest(patterns: Iterable[str] = COMPUTING) -> str:
+    """A hash of the package's files that match `patterns`, and of its libraries' versions."""
+    package = Path(__file__).parents[1]
+    files = [path for pattern in patterns for path in sorted(package.glob(pattern))]
+    contents = [hashlib.sha256(path.read_bytes()).digest() for path in files]
+    return digest(contents, [metadata.version(name) for name in LIBRARIES])
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Readers see the old file or the whole new one, whatever interrupts the writing."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        draft = Path(folder, path.name)
+        draft.write_bytes(content)
+        draft.replace(path)
+
+
+def remember(path: Path, compute: Callable[[], Result]) -> Result:
+    """What `path` holds; if it is missing or unreadable, what `compute` returns, stored there."""
+    try:
+        return pickle.loads(path.read_bytes())
+    except (FileNotFoundError, EOFError, pickle.UnpicklingError):
+        pass
+    result = compute()
+    write_atomically(path, pickle.dumps(result, pickle.HIGHEST_PROTOCOL))
+    return result

@@ -1,0 +1,168 @@
+"""Numbers, lists and whole sentences in one language."""
+
+import math
+import string
+import tomllib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import Enum
+from functools import cache
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from .markdown import Markdown, escape
+
+CODES = ("id", "en")
+SMALLEST_P = 0.001
+LONGEST_LIST = 10
+NO_VALUE = "–"
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+Key = str | Enum | bool
+
+
+@cache
+def catalogue(code: str, name: str) -> dict[str, Any]:
+    """The contents of `language/<code>/<name>.toml`."""
+    return tomllib.loads((Path(__file__).parent / code / f"{name}.toml").read_text("utf-8"))
+
+
+@dataclass(frozen=True)
+class Language:
+    """Indonesian (`"id"`) or English (`"en"`). Only `say` and `markdown` return Markdown.
+
+    Examples
+    --------
+    >>> lang = Language("id")
+    >>> lang.number(1234.5, 2), lang.percent(0.9), lang.format(1e-9, "p=")
+    ('1.234,50', '90%', 'p\\xa0<\\xa00,001')
+    >>> lang.list(["a", "b", "c"])
+    'a, b, dan c'
+    """
+
+    code: str = "en"
+
+    def __post_init__(self) -> None:
+        if self.code not in CODES:
+            raise InputError(f"lang must be one of {', '.join(CODES)}, not {self.code!r}")
+
+    def number(self, value: float, decimals: int | None = None, *, digits: int = 4) -> str:
+        """`value` with fixed `decimals`, or else to at most `digits` significant digits."""
+        if math.isnan(value):
+            return NO_VALUE
+        if math.isinf(value):
+            return "∞" if value > 0 else "−∞"
+        if abs(value) >= 1e12 or (decimals is None and 0 < abs(value) < 1e-4):
+            mantissa, exponent = f"{value:.{min(digits, 3) - 1}e}".split("e")
+            power = str(int(exponent)).translate(_SUPERSCRIPTS)
+            return f"{self.number(float(mantissa))}\u00a0×\u00a010{power}"
+        text = f"{value:z,.{self.decimals([value], digits) if decimals is None else decimals}f}"
+        if decimals is None and "." in text:
+            text = text.rstrip("0").rstrip(".")
+        return text.translate(str.maketrans("-.,", "−,." if self.code == "id" else "−.,"))
+
+    @staticmethod
+    def decimals(values: Iterable[float], digits: int = 4) -> int:
+        """The decimals that give the largest of `values` this many significant digits."""
+        largest = max((abs(v) for v in values if math.isfinite(v)), default=0)
+        return max(0, digits - 1 - math.floor(math.log10(largest))) if largest else 0
+
+    def percent(self, share: float, decimals: int | None = None) -> str:
+        """A share as a percentage, by default with at most one decimal."""
+        if math.isnan(share):
+            return NO_VALUE
+        return self.number(100 * share if decimals else round(100 * share, 1), decimals) + "%"
+
+    def p_value(self, p: float) -> str:
+        """A p-value to three decimals, or a bound where that would read as 0."""
+        return f"<\u00a0{self.number(SMALLEST_P)}" if p < SMALLEST_P else self.number(p, 3)
+
+    def list(self, items: Iterable[str], conjunction: str = "and") -> str:
+        """`a, b, and c` (or `"or"`), cut short past `LONGEST_LIST` items; `none` when empty."""
+        words = [*items]
+        if len(words) > LONGEST_LIST:
+            rest = len(words) - LONGEST_LIST + 1
+            words[-rest:] = [self.text("common.list.more", count=rest)]
+        if len(words) < 2:
+            return words[0] if words else self.text("common.list.empty")
+        comma = "" if len(words) == 2 else ";" if any("," in word for word in words) else ","
+        last = self.text("common.list", conjunction)
+        return f"{(comma + ' ').join(words[:-1])}{comma} {last} {words[-1]}"
+
+    def format(self, value: object, spec: str = "") -> str:
+        """Any value as plain text. A collection becomes a list; None and NaN become a dash.
+
+        `spec` is empty (integers in full, else four significant digits), `"2"` (decimals),
+        `"3s"` (significant digits), `"%"` or `"1%"` (a share), `"p"` (a p-value), `"p="` (the
+        same with "p =" or "p <" before it), or `"or"` (the conjunction of a list).
+        """
+        return self._format(value, spec, str)
+
+    def markdown(self, value: object, spec: str = "") -> Markdown:
+        """As `format`, escaped wherever the value is not `Markdown` already."""
+        return Markdown(self._format(value, spec, escape))
+
+    def entry(self, *key: Key) -> Any:
+        """The catalogue entry at a dotted path whose first part names the file.
+
+        An enum member stands for its name in lower case, and a bool for `yes` or `no`.
+        """
+        path = ".".join(map(_key_text, key))
+        name, *steps = path.split(".")
+        entry = catalogue(self.code, name)
+        for step in steps:
+            if not isinstance(entry, dict) or step not in entry:
+                raise KeyError(f"the {self.code!r} catalogue has no {path}")
+            entry = entry[step]
+        return entry
+
+    def text(self, *key: Key, **values: object) -> str:
+        """A catalogue entry with its `{name:spec}` fields filled, as plain text for figures.
+
+        An entry with the forms `one`, `other` and perhaps `zero` is chosen by `count=`.
+        """
+        return self._fill(key, values, str)
+
+    def say(self, *key: Key, **values: object) -> Markdown:
+        """As `text`, for an entry in Markdown: each value is escaped unless it is `Markdown`."""
+        return Markdown(self._fill(key, values, escape))
+
+    def _fill(self, key: tuple[Key, ...], values: dict[str, Any], protect: Callable) -> str:
+        entry = self.entry(*key)
+        if isinstance(entry, dict):
+            entry = entry.get({0: "zero", 1: "one"}.get(values["count"]), entry["other"])
+        return "".join(
+            literal + (self._format(values[name], spec or "", protect) if name else "")
+            for literal, name, spec, _ in string.Formatter().parse(entry.strip())
+        )
+
+    def _format(self, value: Any, spec: str, protect: Callable[[str], str]) -> str:
+        if isinstance(value, str):
+            return protect(value)
+        if value is None:
+            return NO_VALUE
+        if isinstance(value, Iterable):
+            conjunction, spec = ("or", "") if spec == "or" else ("and", spec)
+            return self.list((self._format(item, spec, protect) for item in value), conjunction)
+        if isinstance(value, bool) or not isinstance(value, Real):  # NumPy's bool is no Real
+            return self.text("common.answer", bool(value))
+        return protect(self._format_number(value, spec))
+
+    def _format_number(self, value: Any, spec: str) -> str:
+        if spec == "p":
+            return self.p_value(value)
+        if spec == "p=":
+            return ("p\u00a0" if value < SMALLEST_P else "p\u00a0=\u00a0") + self.p_value(value)
+        if spec.endswith("%"):
+            return self.percent(value, int(spec[:-1]) if spec[:-1] else None)
+        if spec.endswith("s"):
+            return self.number(value, digits=int(spec[:-1]))
+        return self.number(value, int(spec) if spec else 0 if isinstance(value, Integral) else None)
+
+
+def _key_text(part: Key) -> str:
+    if isinstance(part, Enum):
+        return part.name.lower()
+    return part if isinstance(part, str) else "yes" if part else "no"

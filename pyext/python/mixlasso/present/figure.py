@@ -1,0 +1,61 @@
+"""A numbered figure, drawn once to a PNG file that every format shares."""
+
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..analysis.cache import write_atomically
+from ..language.language import Language
+from ..language.markdown import Markdown, escape
+from ..plots import theme
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+Draw = Callable[["matplotlib.figure.Figure"], object]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """The figure that prose cites as `@fig-<name>`; `draw` fills an empty, themed figure.
+
+    It is drawn only if its file is missing, so `folder` must change with the results and code.
+    """
+
+    name: str
+    caption: str
+    alt: str
+    draw: Draw
+    lang: Language
+    folder: Path
+
+    def file(self) -> Path:
+        """The path of the PNG file."""
+        path = self.folder / f"{self.name}.png"
+        if not path.exists():
+            write_atomically(path, self._png())
+        return path
+
+    def markdown(self) -> Markdown:
+        """A captioned image, for a document in the working directory."""
+        image = self.file().resolve().relative_to(Path.cwd().resolve()).as_posix()
+        return Markdown(
+            f'\n::: {{#fig-{self.name}}}\n![]({image}){{width=100% fig-alt="{escape(self.alt)}"}}'
+            f"\n\n{escape(self.caption)}\n:::\n"
+        )
+
+    _repr_markdown_ = markdown
+
+    def _png(self) -> bytes:
+        import matplotlib.figure
+
+        with theme.themed():
+            figure = matplotlib.figure.Figure((theme.WIDTH, 3), theme.DPI, layout="constrained")
+            self.draw(figure)
+            for ax in figure.axes:
+                theme.localise(ax, self.lang)
+            buffer = io.BytesIO()
+            figure.savefig(buffer, format="png", dpi=theme.DPI)
+        return buffer.getvalue()

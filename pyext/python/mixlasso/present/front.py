@@ -1,0 +1,30 @@
+"""The words of the title page."""
+
+from ..language.markdown import Markdown
+from .section import Section
+
+MOST_RESPONSES_IN_TITLE = 3
+
+
+class Front(Section):
+    """The title follows the study, and that of simulated data always says so."""
+
+    def title(self) -> str:
+        """The study's own title, or one made from its responses."""
+        names = [self.study.label(name, self.lang.code) for name in self.study.responses]
+        if self.study.title:
+            own = self.study.title
+            return self.say("title.own_simulated", title=own) if self._simulated else own
+        if self.study.subject:
+            return self.say("title", self.study.subject)
+        if len(names) > MOST_RESPONSES_IN_TITLE:
+            return self.say("title.many", count=len(names))
+        return self.say("title.named", responses=names)
+
+    def notice(self) -> Markdown:
+        """For simulated data: that they are, and how to get the real ones."""
+        return self.say("notice") if self._simulated else Markdown()
+
+    @property
+    def _simulated(self) -> bool:
+        return self.study.subject == "simulated"

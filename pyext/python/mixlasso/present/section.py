@@ -1,0 +1,118 @@
+"""What the sentences, tables and figures of every section share."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..analysis.run import Run
+from ..language.language import Key, Language
+from ..language.markdown import Markdown, join
+from .figure import Draw, Figure
+from .table import Table
+
+
+class Section:
+    """The presenter in `present/<name>.py`, whose words are in `language/<code>/<name>.toml`.
+
+    A subclass has a method per reading, and methods named `*_table` and `*_figure` that take no
+    argument and return one such object, a list of them, or None where the data give no cause.
+    Keys are relative to the section's catalogue; `self.lang` reaches the other catalogues.
+    """
+
+    needs: str | None = None
+    """The fact of the study (see `Report.facts`) without which the section is left out."""
+
+    def __init__(self, run: Run, lang: Language, figures: Path) -> None:
+        self.run = run
+        self.sample = run.sample
+        self.study = run.study
+        self.settings = run.settings
+        self.lang = lang
+        self.name = type(self).__module__.rpartition(".")[2]
+        self._figures = figures
+
+    def results(self) -> object:
+        """The frozen results behind the section, for `results.json`."""
+        return None
+
+    def models(self) -> Mapping[str, Any]:
+        """The fitted models worth saving, by a name that is safe as a file name."""
+        return {}
+
+    def floats(self) -> Iterator[Table | Figure]:
+        """Every table and figure of the section."""
+        for name in vars(type(self)):
+            if name.endswith(("_table", "_figure")) and not name.startswith("_"):
+                made = getattr(self, name)()
+                yield from made if isinstance(made, list) else [made] if made else []
+
+    def other(self, kind: type["SomeSection"]) -> "SomeSection":
+        """Another section of the same report, whose sentences this one reuses."""
+        return kind(self.run, self.lang, self._figures)
+
+    @property
+    def responses(self) -> list[str]:
+        """The responses as the reader knows them."""
+        return self.labels(self.study.responses)
+
+    def label(self, name: str, *, unit: bool = False) -> str:
+        """`heating load (Y1)` for prose, or `heating load (kWh/m²)` for an axis; else the name."""
+        label = self.study.label(name, self.lang.code)
+        if unit:
+            units = self.study.units.get(name)
+            return f"{label} ({units})" if units else label
+        return name if label == name else f"{label} ({name})"
+
+    def labels(self, names: Iterable[str]) -> list[str]:
+        """`label` for each name."""
+        return [self.label(name) for name in names]
+
+    def say(self, *key: Key, **values: object) -> Markdown:
+        """A whole sentence; see `Language.say`."""
+        return self.lang.say(self.name, *key, **values)
+
+    def text(self, *key: Key, **values: object) -> str:
+        """Plain words for a figure or a table cell; see `Language.text`."""
+        return self.lang.text(self.name, *key, **values)
+
+    def table(
+        self,
+        name: str,
+        rows: Iterable[Sequence[object]],
+        *,
+        formats: Sequence[str] = ("",),
+        more_columns: Iterable[str] = (),
+        merge: int = 0,
+        note: str = "",
+        suffix: str = "",
+        **values: object,
+    ) -> Table:
+        """`@tbl-<name><suffix>`, with the `caption` and `columns` of the catalogue's `table.<name>`.
+
+        `more_columns` are headers that come from the data, and `values` fill the caption.
+        """
+        header = [
+            *map(Markdown, self.lang.entry(self.name, "table", name, "columns")),
+            *more_columns,
+        ]
+        caption = self.say("table", name, "caption", **values)
+        return Table(name + suffix, caption, header, list(rows), self.lang, formats, merge, note)
+
+    def figure(self, name: str, draw: Draw, *, suffix: str = "", **values: object) -> Figure:
+        """`@fig-<name><suffix>`, with the `caption` and `alt` of the catalogue's `figure.<name>`."""
+        caption = self.say("figure", name, "caption", **values)
+        alt = self.text("figure", name, "alt", **values)
+        return Figure(name + suffix, caption, alt, draw, self.lang, self._figures)
+
+    @staticmethod
+    def paragraph(*sentences: str) -> Markdown:
+        """The non-empty sentences in a row."""
+        return join(sentences)
+
+    @staticmethod
+    def paragraphs(*paragraphs: str) -> Markdown:
+        """The non-empty paragraphs, one under another."""
+        return join(paragraphs, "\n\n")
+
+
+SomeSection = TypeVar("SomeSection", bound=Section)

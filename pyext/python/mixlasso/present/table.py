@@ -1,0 +1,79 @@
+"""A numbered table: raw values for the workbook, Markdown for the page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+
+from ..language.language import Language
+from ..language.markdown import Markdown, escape
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A value with its own `Language.format` spec, for tables whose rows differ in kind."""
+
+    value: object
+    spec: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """The table that prose cites as `@tbl-<name>`.
+
+    Attributes
+    ----------
+    header, rows
+        Text is plain unless it is `Markdown`. Numbers stay numbers until they are shown.
+    formats
+        A `Language.format` spec per column; the last one serves the remaining columns.
+    merge
+        How many leading columns leave a value blank where it repeats the row above.
+    """
+
+    name: str
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    lang: Language
+    formats: Sequence[str] = ("",)
+    merge: int = 0
+    note: str = ""
+
+    def values(self) -> list[list[object]]:
+        """The rows for a spreadsheet: numbers in full, all else as text."""
+        return [[self._value(cell) for cell in row] for row in self.rows]
+
+    def markdown(self) -> Markdown:
+        """A captioned pipe table, with numbers to the right and text to the left."""
+        columns = range(len(self.header))
+        numeric = [any(_is_number(row[j]) for row in self.rows) for j in columns]
+        lines = [
+            [escape(title) for title in self.header],
+            ["--:" if right else ":--" for right in numeric],
+            *([self._shown(i, j) for j in columns] for i in range(len(self.rows))),
+        ]
+        body = "\n".join("| " + " | ".join(line) + " |" for line in lines)
+        note = f"\n::: {{.table-note}}\n{escape(self.note)}\n:::\n" if self.note else ""
+        return Markdown(
+            f"\n::: {{#tbl-{self.name}}}\n{body}\n{note}\n{escape(self.caption)}\n:::\n"
+        )
+
+    _repr_markdown_ = markdown
+
+    def _value(self, cell: object) -> object:
+        value = cell.value if isinstance(cell, Cell) else cell
+        return value if value is None or _is_number(value) else self.lang.format(value)
+
+    def _shown(self, i: int, j: int) -> str:
+        row = self.rows[i]
+        if j < self.merge and i and [*row[: j + 1]] == [*self.rows[i - 1][: j + 1]]:
+            return ""
+        cell = row[j]
+        if not isinstance(cell, Cell):
+            cell = Cell(cell, self.formats[min(j, len(self.formats) - 1)])
+        return self.lang.markdown(cell.value, cell.spec)
+
+
+def _is_number(cell: object) -> bool:
+    value = cell.value if isinstance(cell, Cell) else cell
+    return isinstance(value, Real) and not isinstance(value, bool)
