@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-# A study's words and paths change no result; its rows are hashed instead of their source.
+# A study's words and paths change no result; its rows and splits count by their contents.
 WORDING = ("title", "author", "labels", "units", "source", "subject", "appendices")
 
 
@@ -37,14 +37,17 @@ class Run:
         """A hash of all that results depend on: the rows, the roles, the settings, the code."""
         names = [field.name for field in dataclasses.fields(self.study)]
         roles = {name: getattr(self.study, name) for name in names if name not in WORDING}
+        roles["splits"] = self.study.splits and Path(self.study.splits).read_bytes()
         frame = self.sample.frame
         rows = hashlib.sha256(pd.util.hash_pandas_object(frame).to_numpy().tobytes()).digest()
         return digest(rows, list(frame.columns), roles, code_digest())
 
-    @property
+    @cached_property
     def splits(self) -> "Splits":
         """The holdout, inner and outer splits that all sections share."""
-        return _splits(self)
+        from ..inference.resampling import make_splits
+
+        return make_splits(self.sample)
 
     def result(self, name: str, compute: Callable[[], Result]) -> Result:
         """The result stored as `name`, computed if this is its first use."""
@@ -65,10 +68,3 @@ def step(
         return run.result(name, lambda: function(run, *args, **kwargs))
 
     return cached
-
-
-@step
-def _splits(run: Run) -> "Splits":
-    from ..inference.resampling import make_splits
-
-    return make_splits(run.sample)

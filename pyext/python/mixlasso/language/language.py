@@ -23,6 +23,17 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 Key = str | Enum | bool
 
 
+class Phrase(str):
+    """Words that take a capital where they open a sentence or a table cell. A name never does."""
+
+
+def opening(value: Any) -> Any:
+    """`value` as it opens a sentence or a cell: a leading `Phrase` takes its capital."""
+    if isinstance(value, list | tuple) and value:
+        return [opening(value[0]), *value[1:]]
+    return value[:1].upper() + value[1:] if isinstance(value, Phrase) else value
+
+
 @cache
 def catalogue(code: str, name: str) -> dict[str, Any]:
     """The contents of `language/<code>/<name>.toml`."""
@@ -133,10 +144,15 @@ class Language:
         entry = self.entry(*key)
         if isinstance(entry, dict):
             entry = entry.get({0: "zero", 1: "one"}.get(values["count"]), entry["other"])
-        return "".join(
-            literal + (self._format(values[name], spec or "", protect) if name else "")
-            for literal, name, spec, _ in string.Formatter().parse(entry.strip())
-        )
+        text = ""
+        for literal, name, spec, _ in string.Formatter().parse(entry.strip()):
+            text += literal
+            if name:
+                opens = not text or text.endswith(". ")
+                text += self._format(
+                    opening(values[name]) if opens else values[name], spec or "", protect
+                )
+        return text
 
     def _format(self, value: Any, spec: str, protect: Callable[[str], str]) -> str:
         if isinstance(value, str):

@@ -36,6 +36,13 @@ def escape(text: str) -> Markdown:
     return Markdown(line.translate(_ESCAPES))
 
 
+def plain(text: str) -> str:
+    """What `escape` was given; emphasis marks go, and a formula stays as its TeX."""
+    if not isinstance(text, Markdown):
+        return text
+    return re.sub(r"\\([^\w\s]|_)|[*$`\u2060]", lambda match: match[1] or "", text)
+
+
 def join(parts: Iterable[str], separator: str = " ") -> Markdown:
     """The non-empty parts, each escaped unless it is Markdown, with `separator` between them."""
     return Markdown(separator.join(escape(part) for part in parts if part))

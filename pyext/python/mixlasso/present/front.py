@@ -12,11 +12,13 @@ class Front(Section):
     def title(self) -> str:
         """The study's own title, or one made from its responses."""
         names = [self.study.label(name, self.lang.code) for name in self.study.responses]
-        if self.study.title:
-            own = self.study.title
-            return self.say("title.own_simulated", title=own) if self._simulated else own
-        if self.study.subject:
-            return self.say("title", self.study.subject)
+        own = self.study.title_in(self.lang.code)
+        if self._simulated:
+            return (
+                self.say("title.own_simulated", title=own) if own else self.say("title.simulated")
+            )
+        if own:
+            return own
         if len(names) > MOST_RESPONSES_IN_TITLE:
             return self.say("title.many", count=len(names))
         return self.say("title.named", responses=names)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..analysis.run import Run
-from ..language.language import Key, Language
+from ..language.language import Key, Language, Phrase, opening
 from ..language.markdown import Markdown, join
 from .figure import Draw, Figure
 from .table import Table
@@ -56,12 +56,12 @@ class Section:
         return self.labels(self.study.responses)
 
     def label(self, name: str, *, unit: bool = False) -> str:
-        """`heating load (Y1)` for prose, or `heating load (kWh/m²)` for an axis; else the name."""
+        """`heating load (Y1)` for prose, or `Heating load (kWh/m²)` for an axis; else the name."""
         label = self.study.label(name, self.lang.code)
         if unit:
-            units = self.study.units.get(name)
-            return f"{label} ({units})" if units else label
-        return name if label == name else f"{label} ({name})"
+            label = name if label == name else opening(Phrase(label))
+            return f"{label} ({self.study.units[name]})" if name in self.study.units else label
+        return name if label == name else Phrase(f"{label} ({name})")
 
     def labels(self, names: Iterable[str]) -> list[str]:
         """`label` for each name."""
@@ -87,7 +87,7 @@ class Section:
         suffix: str = "",
         **values: object,
     ) -> Table:
-        """`@tbl-<name><suffix>`, with the `caption` and `columns` of the catalogue's `table.<name>`.
+        """`@tbl-<name><suffix>`, with the `caption` and `columns` of the entry `table.<name>`.
 
         `more_columns` are headers that come from the data, and `values` fill the caption.
         """
@@ -99,7 +99,7 @@ class Section:
         return Table(name + suffix, caption, header, list(rows), self.lang, formats, merge, note)
 
     def figure(self, name: str, draw: Draw, *, suffix: str = "", **values: object) -> Figure:
-        """`@fig-<name><suffix>`, with the `caption` and `alt` of the catalogue's `figure.<name>`."""
+        """`@fig-<name><suffix>`, with the `caption` and `alt` of the entry `figure.<name>`."""
         caption = self.say("figure", name, "caption", **values)
         alt = self.text("figure", name, "alt", **values)
         return Figure(name + suffix, caption, alt, draw, self.lang, self._figures)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 
-from ..language.language import Language
-from ..language.markdown import Markdown, escape
+from ..language.language import Language, opening
+from ..language.markdown import Markdown, escape, plain
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,16 @@ class Table:
     merge: int = 0
     note: str = ""
 
+    @property
+    def plain_caption(self) -> str:
+        """The caption for a spreadsheet."""
+        return plain(self.caption)
+
+    @property
+    def plain_header(self) -> list[str]:
+        """The header for a spreadsheet."""
+        return [plain(opening(title)) for title in self.header]
+
     def values(self) -> list[list[object]]:
         """The rows for a spreadsheet: numbers in full, all else as text."""
         return [[self._value(cell) for cell in row] for row in self.rows]
@@ -48,7 +58,7 @@ class Table:
         columns = range(len(self.header))
         numeric = [any(_is_number(row[j]) for row in self.rows) for j in columns]
         lines = [
-            [escape(title) for title in self.header],
+            [escape(opening(title)) for title in self.header],
             ["--:" if right else ":--" for right in numeric],
             *([self._shown(i, j) for j in columns] for i in range(len(self.rows))),
         ]
@@ -62,7 +72,9 @@ class Table:
 
     def _value(self, cell: object) -> object:
         value = cell.value if isinstance(cell, Cell) else cell
-        return value if value is None or _is_number(value) else self.lang.format(value)
+        if value is None or _is_number(value):
+            return value
+        return plain(self.lang.markdown(opening(value)))
 
     def _shown(self, i: int, j: int) -> str:
         row = self.rows[i]
@@ -71,7 +83,7 @@ class Table:
         cell = row[j]
         if not isinstance(cell, Cell):
             cell = Cell(cell, self.formats[min(j, len(self.formats) - 1)])
-        return self.lang.markdown(cell.value, cell.spec)
+        return self.lang.markdown(opening(cell.value), cell.spec)
 
 
 def _is_number(cell: object) -> bool:
