@@ -1,0 +1,130 @@
+"""A file's cells, as they stand: from delimited text or from a workbook."""
+
+import csv
+import datetime
+import io
+import itertools
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mixlasso.data import limits
+from mixlasso.data.names import find_name, quoted
+from mixlasso.data.options import ReadOptions
+from mixlasso.errors import InputError
+
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_DELIMITERS = [",", ";", "\t", "|"]
+_SNIFFED_CHARACTERS = 100_000
+_ROWS_PER_BATCH = 64
+_SMALLER = "Keep only the rows and columns you need."
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A rectangle of cells, flattened row by row."""
+
+    text: pa.Array
+    shape: tuple[int, int]
+    stored_numbers: np.ndarray | None = None  # a workbook's number cells; NaN elsewhere
+    delimiter: str | None = None
+
+
+def text_cells(path: Path, options: ReadOptions) -> Cells:
+    """The cells of a CSV or TSV file."""
+    import chardet
+    import clevercsv
+    from pandas.io.common import get_handle
+
+    with get_handle(path, "rb", compression="infer", is_text=False) as opened:
+        raw = opened.handle.read(limits.MAX_FILE_BYTES + 1)
+    limits.require_within(len(raw), limits.MAX_FILE_BYTES, "bytes once unpacked", _SMALLER)
+    encoding = options.encoding or chardet.detect(raw, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise InputError("This is not a text file. Save it as CSV or XLSX, or pass --encoding.")
+    try:
+        with io.TextIOWrapper(io.BytesIO(raw), encoding) as start:
+            sample = "".join(start.readlines(_SNIFFED_CHARACTERS))
+        dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
+        delimiter = options.delimiter or (dialect and dialect.delimiter) or ","
+        # Reading bytes again keeps a second copy of the file out of memory.
+        with io.TextIOWrapper(io.BytesIO(raw), encoding) as lines:
+            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+            text, shape = _rectangle(reader)
+    except (UnicodeError, LookupError) as error:
+        raise InputError(
+            f"The text is not {encoding}. Name its encoding with --encoding."
+        ) from error
+    except csv.Error as error:
+        raise InputError(f"Line {reader.line_num} has a broken quotation ({error}).") from error
+    return Cells(text, shape, delimiter=delimiter)
+
+
+def workbook_cells(path: Path, options: ReadOptions) -> Cells:
+    """The cells of the sheet asked for, or of the only sheet that holds a table."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        most = limits.MAX_UNPACKED_WORKBOOK_BYTES
+        limits.require_within(unpacked, most, "bytes in the unpacked workbook", "Save it as CSV.")
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            if options.sheet:
+                names = [find_name(options.sheet, book.sheet_names, "sheet")]
+            else:
+                visible = SheetVisibleEnum.Visible
+                names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
+            filled = [sheet for name in names if (sheet := book.get_sheet_by_name(name)).height]
+    except CalamineError as error:
+        raise InputError(f"This is not a readable workbook ({error}).") from error
+    sheets = [sheet for sheet in filled if min(sheet.height, sheet.width) > 1] or filled
+    if len(sheets) > 1:
+        titles = quoted(sheet.name for sheet in sheets)
+        raise InputError(f"The sheets {titles} all hold data. Choose one with --sheet.")
+    if not sheets:
+        raise InputError("The workbook is empty.")
+    _require_size(sheets[0].total_height, sheets[0].total_width)
+    rows = sheets[0].to_python(skip_empty_area=False)
+    text, shape = _rectangle([_cell_text(cell) for cell in row] for row in rows)
+    numbers = [[cell if type(cell) in (int, float) else np.nan for cell in row] for row in rows]
+    return Cells(text, shape, stored_numbers=np.array(numbers, dtype=float).ravel())
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.15g}"
+    return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)
+
+
+def _require_size(height: int, width: int) -> None:
+    limits.require_within(width, limits.MAX_COLUMNS, "columns", _SMALLER)
+    limits.require_within(height * width, limits.MAX_TABLE_CELLS, "cells", _SMALLER)
+
+
+def _batches(rows: Iterable[Sequence[str]]) -> Iterator[pa.Array]:
+    """Rows as compact arrays, refusing as soon as there are too many."""
+    remaining, height, width = iter(rows), 0, 1
+    while batch := list(
+        itertools.islice(remaining, max(_ROWS_PER_BATCH, min(height, 2**16 // width)))
+    ):
+        height, width = height + len(batch), max(width, *map(len, batch))
+        _require_size(height, width)
+        yield pa.array(batch, pa.list_(pa.string()))
+
+
+def _rectangle(rows: Iterable[Sequence[str]]) -> tuple[pa.Array, tuple[int, int]]:
+    """All cells, with short rows padded, and the rectangle's shape."""
+    batches = list(_batches(rows))
+    width = max((pc.max(batch.value_lengths()).as_py() for batch in batches), default=0)
+    if not width:
+        raise InputError("The file is empty.")
+    padded = [pc.list_slice(batch, 0, width, return_fixed_size_list=True) for batch in batches]
+    text = pa.concat_arrays([batch.flatten().fill_null("") for batch in padded])
+    return text, (len(text) // width, width)

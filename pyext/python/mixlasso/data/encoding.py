@@ -1,0 +1,209 @@
+"""From a table with categories to the numeric design that models fit."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mixlasso.data import limits
+from mixlasso.data.names import find_name, fold, level_name, quoted
+from mixlasso.errors import InputError
+
+_NUMBER_KINDS = "fiu"
+
+
+class Encoder:
+    """Encode a DataFrame as numeric columns, followed by one dummy per non-reference level.
+
+    Everything is learned from the rows given to `fit`. The first level that occurs there is a
+    category's reference: in the declared order for a categorical dtype, else in sorted order.
+
+    Parameters
+    ----------
+    categories : iterable of str
+        Numeric columns to treat as categories. Text, bool and categorical columns always are.
+    standardize : bool
+        Centre the numeric columns and divide them by their population standard deviation.
+    unseen : {"error", "reference"}
+        What `transform` does with a level that `fit` did not see.
+
+    Attributes
+    ----------
+    columns_, sources_ : list of str
+        Each encoded column's name, and the variable it comes from.
+    variables_ : list of str
+        The variables, in the order of the table given to `fit`.
+    levels_ : dict
+        Each category's levels as text, the reference first.
+    center_, scale_ : ndarray
+        What is subtracted from each encoded column, and what it is then divided by.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"roof": ["flat", "tiled", "flat"], "area": [80, 95, 120]})
+    >>> Encoder().fit(table).columns_
+    ['area', 'roof_tiled']
+    """
+
+    def __init__(
+        self,
+        categories: Iterable[str] = (),
+        standardize: bool = False,
+        unseen: Literal["error", "reference"] = "error",
+    ) -> None:
+        self.categories = tuple(categories)
+        self.standardize = standardize
+        self.unseen = unseen
+
+    def fit(self, frame: pd.DataFrame) -> Self:
+        """Learn the levels, and the centres and scales, from `frame`."""
+        self.variables_ = _column_names(frame)
+        declared = {find_name(str(name), self.variables_) for name in self.categories}
+        self.levels_: dict[str, list[str]] = {}
+        for position, (name, dtype) in enumerate(zip(self.variables_, frame.dtypes, strict=True)):
+            if name in declared or dtype.kind not in _NUMBER_KINDS:
+                column = frame.iloc[:, position].infer_objects()
+                if name in declared or column.dtype.kind not in _NUMBER_KINDS:
+                    self.levels_[name] = _learn_levels(name, column)
+        self._name_columns()
+        self.center_ = np.zeros(len(self.columns_))
+        self.scale_ = np.ones(len(self.columns_))
+        if self.standardize and self.numeric_:
+            values = self._numbers(frame, self._positions(frame))
+            varies = np.ptp(values, axis=0) > 0
+            self.center_[: len(self.numeric_)] = np.where(varies, values.mean(axis=0), values[0])
+            self.scale_[: len(self.numeric_)] = np.where(varies, values.std(axis=0), 1.0)
+        return self
+
+    def transform(self, frame: pd.DataFrame) -> NDArray[np.float64]:
+        """The design of `frame`, whose columns are found by name. It may share `frame`'s memory."""
+        positions = self._positions(frame)
+        numbers = self._numbers(frame, positions)
+        start = len(self.numeric_)
+        if self.standardize:
+            numbers = numbers - self.center_[:start]
+            numbers /= self.scale_[:start]
+        if not self.levels_:
+            return numbers
+        limits.require_within(
+            len(frame) * (len(self.columns_) - start),
+            limits.MAX_DUMMY_CELLS,
+            "cells (rows x dummy columns)",
+            "Merge rare levels, or pass a sparse matrix.",
+        )
+        design = np.zeros((len(frame), len(self.columns_)), order="F")
+        design[:, :start] = numbers
+        for name, levels in self.levels_.items():
+            codes = self._codes(name, frame.iloc[:, positions[name]])
+            rows = np.flatnonzero(codes)
+            design[rows, start + codes[rows] - 1] = 1.0
+            start += len(levels) - 1
+        return design
+
+    def fit_transform(self, frame: pd.DataFrame) -> NDArray[np.float64]:
+        """`fit`, then `transform`, on the same rows."""
+        return self.fit(frame).transform(frame)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fitted encoder as plain values for JSON."""
+        return {
+            "variables": self.variables_,
+            "levels": self.levels_,
+            "standardize": self.standardize,
+            "unseen": self.unseen,
+            "center": self.center_.tolist(),
+            "scale": self.scale_.tolist(),
+        }
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        """The encoder that `to_dict` described."""
+        encoder = cls(stored["levels"], stored["standardize"], stored["unseen"])
+        encoder.variables_ = list(stored["variables"])
+        levels = stored["levels"]
+        encoder.levels_ = {
+            name: list(levels[name]) for name in encoder.variables_ if name in levels
+        }
+        encoder._name_columns()
+        encoder.center_ = np.array(stored["center"], dtype=float)
+        encoder.scale_ = np.array(stored["scale"], dtype=float)
+        return encoder
+
+    def _name_columns(self) -> None:
+        self.numeric_ = [name for name in self.variables_ if name not in self.levels_]
+        self.columns_, self.sources_ = list(self.numeric_), list(self.numeric_)
+        taken = set(self.columns_)
+        for name, levels in self.levels_.items():
+            for level in levels[1:]:
+                dummy = f"{name}_{level}"
+                while dummy in taken:
+                    dummy += "_"
+                taken.add(dummy)
+                self.columns_.append(dummy)
+                self.sources_.append(name)
+
+    def _positions(self, frame: pd.DataFrame) -> dict[str, int]:
+        present = {name: position for position, name in enumerate(_column_names(frame))}
+        return {
+            name: present[name if name in present else find_name(name, present)]
+            for name in self.variables_
+        }
+
+    def _numbers(self, frame: pd.DataFrame, positions: dict[str, int]) -> NDArray[np.float64]:
+        wanted = [positions[name] for name in self.numeric_]
+        block = frame if wanted == list(range(frame.shape[1])) else frame.iloc[:, wanted]
+        try:
+            return block.to_numpy(dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            odd = [name for name, dtype in block.dtypes.items() if not isinstance(dtype, np.dtype)]
+            odd += [name for name, dtype in block.dtypes.items() if dtype == np.object_]
+            raise InputError(f"X has text or missing values (NaN) in {quoted(odd)}.") from error
+
+    def _codes(self, name: str, column: pd.Series) -> NDArray[np.intp]:
+        codes, values = _factorize(name, column)
+        levels = self.levels_[name]
+        exact = {level: code for code, level in enumerate(levels)}
+        loose = {fold(level): code for level, code in exact.items()}
+        texts = [level_name(value) for value in values]
+        found = np.array([exact.get(t, loose.get(fold(t), -1)) for t in texts], dtype=np.intp)
+        if self.unseen == "error" and (found < 0).any():
+            new = [text for text, code in zip(texts, found, strict=True) if code < 0]
+            raise InputError(
+                f"Column {quoted([name])} has the category {quoted(new)}, unseen in training. "
+                f"The model knows {quoted(levels)}."
+            )
+        return found.clip(min=0)[codes]
+
+
+def _column_names(frame: pd.DataFrame) -> list[str]:
+    names = [str(name) for name in frame.columns.tolist()]
+    if len(set(names)) < len(names):
+        index = pd.Index(names)
+        raise InputError(f"X has more than one column named {quoted(index[index.duplicated()])}.")
+    return names
+
+
+def _factorize(name: str, column: pd.Series) -> tuple[NDArray[np.intp], pd.Index]:
+    codes, values = pd.factorize(column, sort=True)
+    if (codes < 0).any():
+        raise InputError(f"X has missing values (NaN) in column {quoted([name])}.")
+    return codes, values
+
+
+def _learn_levels(name: str, column: pd.Series) -> list[str]:
+    if column.dtype.kind in "Mmc":
+        raise InputError(
+            f"Column {quoted([name])} of X holds {column.dtype} values. "
+            "Turn it into real numbers or categories, or leave it out."
+        )
+    values = _factorize(name, column)[1]
+    limits.require_within(
+        len(values),
+        limits.MAX_LEVELS,
+        f"levels in the category {quoted([name])}",
+        "If it is an identifier, leave it out; if it holds numbers, convert it.",
+    )
+    return list(dict.fromkeys(level_name(value) for value in values))

@@ -1,0 +1,21 @@
+"""The stated limits on input. Past them we refuse before allocating."""
+
+from mixlasso.errors import InputError
+
+MAX_FILE_BYTES = 200_000_000
+MAX_UNPACKED_WORKBOOK_BYTES = 300_000_000
+MAX_TABLE_CELLS = 15_000_000
+MAX_COLUMNS = 50_000
+MAX_LEVELS = 1_000
+MAX_DUMMY_CELLS = 250_000_000
+
+# A report fits hundreds of models and prints every level, so its limits are lower.
+MAX_STUDY_CELLS = 10_000_000
+MAX_STUDY_COLUMNS = 25_000
+MAX_STUDY_LEVELS = 100
+
+
+def require_within(amount: int, limit: int, what: str, remedy: str) -> None:
+    """Refuse an `amount` of `what` that is past its `limit`."""
+    if amount > limit:
+        raise InputError(f"Too many {what}: {amount:,}, and the limit is {limit:,}. {remedy}")

@@ -1,0 +1,155 @@
+"""A study: one small file that says which data to analyse, and how."""
+
+import os
+import tomllib
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import msgspec
+import tomli_w
+
+from mixlasso.data import datasets
+from mixlasso.data.names import find_name
+from mixlasso.data.options import ReadOptions
+from mixlasso.data.settings import Settings
+from mixlasso.data.sources import sources_folder
+from mixlasso.errors import InputError
+
+FORMAT_VERSION = 1
+STUDY_VARIABLE = "MIXLASSO_STUDY"
+
+Folds = Literal["random", "grouped", "time"]
+
+
+@dataclass(frozen=True)
+class Source(ReadOptions):
+    """Where the rows come from: a built-in `dataset`, or a `file` and how to read it."""
+
+    dataset: Literal["energy", "simulated"] | None = None
+    file: str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.dataset is None) == (self.file is None):
+            raise InputError("The source needs either `file` or `dataset`")
+
+    @property
+    def name(self) -> str:
+        """The data set's or the file's name, without its folder."""
+        return self.dataset or Path(str(self.file)).name
+
+
+@dataclass(frozen=True)
+class Study:
+    """The data, the roles of their columns, and the settings of a report.
+
+    Fields left open (predictors, categories, folds) are settled against the data by
+    `load_sample`, whose `.study` has them all. `docs/studies.md` describes each field.
+
+    Examples
+    --------
+    >>> from mixlasso.data.study import Source
+    >>> study = Study(Source(file="houses.csv"), responses=("price",), units={"price": "Rp"})
+    >>> study.label("price", "en"), study.units["price"]
+    ('price', 'Rp')
+    """
+
+    source: Source
+    responses: tuple[str, ...]
+    predictors: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    group: str | None = None
+    focus: str | None = None
+    treatment: str | None = None
+    time: str | None = None
+    folds: Folds | None = None
+    splits: str | None = None
+    subject: Literal["energy", "simulated"] | None = None
+    appendices: bool = False
+    title: str | None = None
+    author: str | None = None
+    labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    settings: Settings = field(default_factory=Settings)
+
+    def __post_init__(self) -> None:
+        if not self.responses:
+            raise InputError("A study needs at least one response")
+        if self.folds == "grouped" and not self.group:
+            raise InputError("Grouped folds need a `group` column")
+        if self.folds == "time" and not self.time:
+            raise InputError("Time-ordered folds need a `time` column")
+
+    def label(self, column: str, lang: str) -> str:
+        """The words for `column` in the language `lang`, else its name."""
+        return self.labels.get(lang, {}).get(column, column)
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a study file. Paths in it are relative to the file."""
+        path = Path(path)
+        try:
+            stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+            if stored.pop("version", None) != FORMAT_VERSION:
+                raise InputError(f"this mixlasso reads files with `version = {FORMAT_VERSION}`")
+            study = msgspec.convert(stored, cls)
+            _reject_unknown_keys(stored, msgspec.to_builtins(study))
+        except OSError as error:
+            raise InputError(f"Cannot read the study file {path}: {error.strerror}.") from error
+        except (ValueError, msgspec.ValidationError) as error:
+            raise InputError(f"In the study file {path}: {error}") from error
+        return study.located_in(path.parent)
+
+    def located_in(self, folder: Path) -> Self:
+        """This study with its paths made absolute, from `folder`."""
+
+        def locate(file: str | None) -> str | None:
+            return file and str((folder / Path(file).expanduser()).resolve())
+
+        source = replace(self.source, file=locate(self.source.file))
+        return replace(self, source=source, splits=locate(self.splits))
+
+    def to_toml(self) -> str:
+        """The text of this study's file."""
+        return tomli_w.dumps({"version": FORMAT_VERSION, **_given(msgspec.to_builtins(self))})
+
+
+def _given(table: dict[str, Any]) -> dict[str, Any]:
+    """`table` without its open fields, which TOML cannot spell."""
+    return {
+        key: _given(value) if isinstance(value, dict) else value
+        for key, value in table.items()
+        if value not in (None, (), [], {})
+    }
+
+
+def _reject_unknown_keys(stored: dict[str, Any], known: dict[str, Any]) -> None:
+    for key, value in stored.items():
+        if key not in known:
+            raise InputError(f"write the key {key!r} as {find_name(key, known, 'key')!r}")
+        if isinstance(value, dict):
+            _reject_unknown_keys(value, known[key])
+
+
+def built_in_study(name: str) -> Study:
+    """The study "energy" or "simulated"."""
+    return Study.from_file(sources_folder() / "studies" / f"{name}.toml")
+
+
+def default_study() -> Study:
+    """The study that a plain `quarto render` reports on.
+
+    That is the file `MIXLASSO_STUDY` names, else `study.toml` in the Quarto project, else the
+    energy study, else, when ENB2012 cannot be had, the simulated one.
+    """
+    if named := os.environ.get(STUDY_VARIABLE):
+        return Study.from_file(named)
+    own = Path(os.environ.get("QUARTO_PROJECT_DIR", ".")) / "study.toml"
+    if own.exists():
+        return Study.from_file(own)
+    try:
+        datasets.energy_workbook()
+    except datasets.DataUnavailableError:
+        return built_in_study("simulated")
+    return built_in_study("energy")
