@@ -67,7 +67,7 @@ class Study:
     splits: str | None = None
     subject: Literal["energy", "simulated"] | None = None
     appendices: bool = False
-    title: str | None = None
+    title: str | dict[str, str] | None = None
     author: str | None = None
     labels: dict[str, dict[str, str]] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
@@ -84,6 +84,10 @@ class Study:
     def label(self, column: str, lang: str) -> str:
         """The words for `column` in the language `lang`, else its name."""
         return self.labels.get(lang, {}).get(column, column)
+
+    def title_in(self, lang: str) -> str | None:
+        """The title in the language `lang`, if the study gives one."""
+        return self.title.get(lang) if isinstance(self.title, dict) else self.title
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> Self:
