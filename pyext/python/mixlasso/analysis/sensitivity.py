@@ -1,0 +1,107 @@
+"""Each mixture fitted again to the holdout's training rows, with one setting changed at a time."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..parallel import run_tasks
+from .estimation import holdout_fits, holdout_training
+from .fitting import Fits, Model, Training, fit_joint, fit_two_stage
+from .run import Run, step
+from .scores import rmse
+from .verdicts import Change, judge_change
+
+SETTING_FACTOR = 2  # for the smallest share and the number of starts
+PENALTY_FACTOR = 10
+
+
+class Setting(StrEnum):
+    """What a refit changes."""
+
+    NONE = "none"
+    LARGEST_K = "largest_k"
+    MIN_SHARE = "min_share"
+    STARTS = "starts"
+    MORE_PENALTY = "more_penalty"
+    LESS_PENALTY = "less_penalty"
+    MORE_GATE_PENALTY = "more_gate_penalty"
+    LESS_GATE_PENALTY = "less_gate_penalty"
+
+
+@dataclass(frozen=True)
+class Refit:
+    """One fit's size and holdout error, against those of the unchanged fit."""
+
+    mixture: Model
+    setting: Setting
+    value: float | None
+    n_components: int
+    rmse: float
+    change: Change
+
+
+Variant = tuple[Model, Setting, float | None, dict[str, Any]]
+
+
+@step
+def vary_settings(run: Run, response: str) -> list[Refit]:
+    """The unchanged fits, which are reused, each followed by its refits."""
+    fits, training = holdout_fits(run, response), holdout_training(run, response)
+    test = run.splits.holdout[1]
+    X, y = run.sample.X.iloc[test], np.asarray(run.sample.y(response))[test]
+    variants = _variants(fits, training)
+    task = partial(_refit, fits, training)
+    models = run_tasks(task, variants, progress=f"{response}: sensitivity")
+
+    refits = []
+    for (mixture, setting, value, _), model in zip(variants, models, strict=True):
+        error = rmse(y, model.predict(fits.inputs(mixture, X)))
+        change = judge_change(error, rmse(y, fits.predict(mixture, X)))
+        refits.append(Refit(mixture, setting, value, model.n_components_, error, change))
+    return refits
+
+
+def _variants(fits: Fits, training: Training) -> list[Variant]:
+    # Each gate gets the other's room for components, which tells the gate's part from that of K.
+    few, joint = training.settings.two_stage_components, fits.models[Model.JOINT]
+    largest = {Model.TWO_STAGE: max(joint.n_components_, few + 1), Model.JOINT: few}
+    variants: list[Variant] = []
+    for mixture, size in largest.items():
+        model = fits.models[mixture]
+        share, starts = model.min_share_ * SETTING_FACTOR, model.n_init_ * SETTING_FACTOR
+        variants += [
+            (mixture, Setting.NONE, None, {}),
+            (mixture, Setting.LARGEST_K, size, {"n_components": tuple(range(1, size + 1))}),
+            (mixture, Setting.MIN_SHARE, share, {"min_share": share}),
+            (mixture, Setting.STARTS, starts, {"n_init": starts}),
+        ]
+        variants += _penalty_variants(mixture, model)
+    return variants
+
+
+def _penalty_variants(mixture: Model, model: Any) -> list[Variant]:
+    penalties = {"alpha": (Setting.MORE_PENALTY, Setting.LESS_PENALTY)}
+    held = {}
+    if mixture is Model.JOINT and model.n_components_ > 1:
+        # Holding the other choices isolates the penalty, and spares a new search.
+        penalties["gate_alpha"] = (Setting.MORE_GATE_PENALTY, Setting.LESS_GATE_PENALTY)
+        held = {"alpha": model.alpha_, "gate_alpha": model.gate_alpha_}
+        held["n_components"] = model.n_components_
+    variants: list[Variant] = []
+    for name, settings in penalties.items():
+        for setting, factor in zip(settings, (PENALTY_FACTOR, 1 / PENALTY_FACTOR), strict=True):
+            value = getattr(model, f"{name}_") * factor
+            variants.append((mixture, setting, value, held | {name: value}))
+    return variants
+
+
+def _refit(fits: Fits, training: Training, variant: Variant) -> Any:
+    mixture, _, _, changes = variant
+    if not changes:
+        return fits.models[mixture]
+    if mixture is Model.JOINT:
+        return fit_joint(training, **changes)
+    return fit_two_stage(training, **({"alpha": fits.lasso_cv.alpha_} | changes))
