@@ -75,7 +75,7 @@ def workbook_cells(path: Path, options: ReadOptions) -> Cells:
         most = limits.MAX_UNPACKED_WORKBOOK_BYTES
         limits.require_within(unpacked, most, "bytes in the unpacked workbook", "Save it as CSV.")
     try:
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
             if options.sheet:
                 names = [find_name(options.sheet, book.sheet_names, "sheet")]
             else:

@@ -94,7 +94,7 @@ class Splits:
 
     def inner_splits(self, train_rows: Rows, seed: int) -> list[Split]:
         """Inner folds of `train_rows`, of the kind that the study asks for."""
-        return _folds(self.sample, train_rows, self.sample.study.settings.inner_folds, seed)
+        return study_folds(self.sample, train_rows, self.sample.study.settings.inner_folds, seed)
 
 
 def make_splits(sample: Sample) -> Splits:
@@ -120,10 +120,10 @@ def make_splits(sample: Sample) -> Splits:
         Fold(repeat, fold, rows[fitted], rows[held])
         for repeat in range(settings.outer_repeats)
         for fold, (fitted, held) in enumerate(
-            _folds(sample, rows, settings.outer_folds, settings.seed + 1 + repeat)
+            study_folds(sample, rows, settings.outer_folds, settings.seed + 1 + repeat)
         )
     ]
-    inner = _folds(sample, train, settings.inner_folds, settings.seed)
+    inner = study_folds(sample, train, settings.inner_folds, settings.seed)
     return Splits(sample, (train, test), inner, outer)
 
 
@@ -178,7 +178,8 @@ def _holdout(sample: Sample) -> Split:
     return np.flatnonzero(~held), np.flatnonzero(held)
 
 
-def _folds(sample: Sample, rows: Rows, count: int, seed: int) -> list[Split]:
+def study_folds(sample: Sample, rows: Rows, count: int, seed: int) -> list[Split]:
+    """At most `count` folds of `rows`, of the study's kind, as positions within `rows`."""
     study = sample.study
     if study.folds == "time":
         return _forward_folds(as_times(sample.frame[study.time])[rows], count)

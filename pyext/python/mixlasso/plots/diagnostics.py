@@ -1,0 +1,107 @@
+"""Drawings of a density, of residuals and of variance inflation."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..language.language import Language
+from . import theme
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_CATALOGUE = "diagnostic_plots"
+_MOST_BARS = 25
+_TAIL_POINTS = 100
+
+
+def draw_density(
+    ax: "Axes | None",
+    grid: np.ndarray,
+    density: np.ndarray,
+    peaks: np.ndarray,
+    name: str,
+    lang: str,
+) -> "Axes":
+    """A density curve of the variable `name`, with its peaks marked."""
+    words = Language(lang)
+    with theme.drawing(ax, words) as ax:
+        ax.plot(grid, density, color=theme.BLUE)
+        ax.plot(peaks, np.interp(peaks, grid, density), "v", color=theme.RED, markersize=5)
+        ax.set(xlabel=name, ylabel=words.text(_CATALOGUE, "density"))
+        ax.set_ylim(bottom=0)
+    return ax
+
+
+def draw_residuals(
+    ax: "Axes | None", fitted: np.ndarray, residuals: np.ndarray, lang: str
+) -> "Axes":
+    """Residuals against fitted values."""
+    words, shown = Language(lang), _shown(residuals)
+    with theme.drawing(ax, words) as ax:
+        _scatter(ax, fitted[shown], residuals[shown])
+        _guide(ax, (float(fitted.mean()), 0), slope=0)
+        _name_axes(ax, words, "fitted", "residual")
+    return ax
+
+
+def draw_qq(ax: "Axes | None", scores: np.ndarray, lang: str) -> "Axes":
+    """Standardised residuals against the quantiles of a standard normal."""
+    from scipy.special import ndtri
+
+    words, ordered = Language(lang), np.sort(scores)
+    shown = _shown(ordered)
+    with theme.drawing(ax, words) as ax:
+        _scatter(ax, ndtri((shown + 0.5) / len(ordered)), ordered[shown])
+        _guide(ax, (0, 0), slope=1)
+        _name_axes(ax, words, "normal_quantile", "sample_quantile")
+    return ax
+
+
+def draw_cooks(ax: "Axes | None", distances: np.ndarray, threshold: float, lang: str) -> "Axes":
+    """Each row's Cook's distance, with a line at `threshold`."""
+    words, heights = Language(lang), np.nan_to_num(distances)
+    shown = _shown(heights)
+    colours = np.where(heights[shown] > threshold, theme.RED, theme.SKY).tolist()
+    with theme.drawing(ax, words) as ax:
+        ax.vlines(shown + 1, 0, heights[shown], colors=colours, linewidth=0.7)
+        _guide(ax, (1, threshold), slope=0)
+        _name_axes(ax, words, "row", "cook")
+        ax.set_ylim(bottom=0)
+    return ax
+
+
+def draw_vif(ax: "Axes | None", names: Sequence[str], vif: np.ndarray, lang: str) -> "Axes":
+    """Bars of the largest variance inflation factors; infinite ones are hatched, to the edge."""
+    words = Language(lang)
+    shown = np.argsort(-vif, kind="stable")[:_MOST_BARS][::-1]
+    finite = np.isfinite(vif)
+    edge = 10 * np.max(vif[finite], initial=10)
+    with theme.drawing(ax, words) as ax:
+        bars = ax.barh(range(len(shown)), np.minimum(vif[shown], edge), color=theme.BLUE, log=True)
+        for bar, column in zip(bars, shown, strict=True):
+            if not finite[column]:
+                bar.set(facecolor="white", edgecolor=theme.RED, hatch="////")
+        ax.bar_label(bars, [words.number(vif[column], digits=3) for column in shown], padding=2)
+        ax.set_yticks(range(len(shown)), [theme.shorten(names[j], lines=1) for j in shown])
+        ax.set(xlim=(0.8, 1.5 * edge), xlabel=words.text(_CATALOGUE, "vif"))
+    return ax
+
+
+def _shown(values: np.ndarray) -> np.ndarray:
+    """The positions to draw: a sample of many points, and always both tails."""
+    order = np.argsort(values)
+    return np.unique(np.r_[theme.thin(len(values)), order[:_TAIL_POINTS], order[-_TAIL_POINTS:]])
+
+
+def _scatter(ax: "Axes", x: np.ndarray, y: np.ndarray) -> None:
+    ax.plot(x, y, "o", color=theme.BLUE, markersize=2.8, markeredgewidth=0, alpha=0.6)
+
+
+def _guide(ax: "Axes", point: tuple[float, float], slope: float) -> None:
+    ax.axline(point, slope=slope, color=theme.BLACK, linestyle="--", linewidth=0.8)
+
+
+def _name_axes(ax: "Axes", words: Language, x: str, y: str) -> None:
+    ax.set(xlabel=words.text(_CATALOGUE, x), ylabel=words.text(_CATALOGUE, y))
