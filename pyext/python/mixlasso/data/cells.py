@@ -75,13 +75,17 @@ def workbook_cells(path: Path, options: ReadOptions) -> Cells:
         most = limits.MAX_UNPACKED_WORKBOOK_BYTES
         limits.require_within(unpacked, most, "bytes in the unpacked workbook", "Save it as CSV.")
     try:
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+        with CalamineWorkbook.from_path(path) as book:
             if options.sheet:
                 names = [find_name(options.sheet, book.sheet_names, "sheet")]
             else:
                 visible = SheetVisibleEnum.Visible
                 names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
-            filled = [sheet for name in names if (sheet := book.get_sheet_by_name(name)).height]
+            filled = [
+                sheet
+                for name in names
+                if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height
+            ]
     except CalamineError as error:
         raise InputError(f"This is not a readable workbook ({error}).") from error
     sheets = [sheet for sheet in filled if min(sheet.height, sheet.width) > 1] or filled
