@@ -1,23 +1,189 @@
+//! Bindings of penalised regression. `_core/linear.pyi` documents the arguments.
+
+use faer::MatRef;
+use mixlasso_core::regression::{Data, Family, Fit, Grid, Matrix, Path, Settings, Sparse, Split};
+use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::runtime::InputError;
+
+type Vector<'py> = PyReadonlyArray1<'py, f64>;
+type Indices<'py> = PyReadonlyArray1<'py, usize>;
+type Splits<'py> = Vec<(Indices<'py>, Indices<'py>)>;
+
+/// A view of an array that is contiguous in either order.
+fn view<'a>(array: &'a PyReadonlyArray2<f64>) -> PyResult<MatRef<'a, f64>> {
+    let (values, rows, columns) = (array.as_slice()?, array.shape()[0], array.shape()[1]);
+    Ok(if array.is_c_contiguous() {
+        MatRef::from_row_major_slice(values, rows, columns)
+    } else {
+        MatRef::from_column_major_slice(values, rows, columns)
+    })
+}
+
+#[derive(FromPyObject)]
+enum Predictors<'py> {
+    Dense(PyReadonlyArray2<'py, f64>),
+    Sparse(Indices<'py>, PyReadonlyArray1<'py, u32>, Vector<'py>),
+}
+
+fn data<'a>(
+    x: &'a Predictors,
+    y: &'a PyReadonlyArray2<f64>,
+    weights: &'a Vector,
+) -> PyResult<Data<'a>> {
+    let (y, weights) = (view(y)?, weights.as_slice()?);
+    let x = match x {
+        Predictors::Dense(x) => Matrix::Dense(view(x)?),
+        Predictors::Sparse(starts, indices, values) => Matrix::Sparse(Sparse {
+            rows: y.nrows(),
+            starts: starts.as_slice()?,
+            indices: indices.as_slice()?,
+            values: values.as_slice()?,
+        }),
+    };
+    Ok(Data { x, y, weights })
+}
+
+fn borrow_splits<'a>(splits: &'a Splits) -> PyResult<Vec<Split<'a>>> {
+    splits
+        .iter()
+        .map(|(train, test)| Ok(Split { train: train.as_slice()?, test: test.as_slice()? }))
+        .collect()
+}
+
+#[derive(FromPyObject)]
+enum Alphas<'py> {
+    Given(Vector<'py>),
+    Automatic(usize, f64),
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Options<'py> {
+    family: String,
+    alphas: Alphas<'py>,
+    l1_ratio: f64,
+    factors: Vector<'py>,
+    lower: Vector<'py>,
+    upper: Vector<'py>,
+    standardize: bool,
+    intercept: bool,
+    relax: bool,
+    tolerance: f64,
+}
+
+impl Options<'_> {
+    fn settings(&self) -> PyResult<Settings<'_>> {
+        Ok(Settings {
+            family: match self.family.as_str() {
+                "gaussian" | "multiresponse" => Family::Gaussian,
+                "binomial" => Family::Binomial,
+                "multinomial" => Family::Multinomial,
+                other => return Err(InputError::new_err(format!("unknown family {other:?}"))),
+            },
+            grid: match &self.alphas {
+                Alphas::Given(alphas) => Grid::Given(alphas.as_slice()?),
+                &Alphas::Automatic(count, ratio) => Grid::Automatic { count, ratio },
+            },
+            l1_ratio: self.l1_ratio,
+            factors: self.factors.as_slice()?,
+            lower: self.lower.as_slice()?,
+            upper: self.upper.as_slice()?,
+            standardize: self.standardize,
+            intercept: self.intercept,
+            relax: self.relax,
+            tolerance: self.tolerance,
+        })
+    }
+}
+
+fn path_to_python(py: Python<'_>, path: Path, outputs: usize) -> PyResult<Bound<'_, PyDict>> {
+    let (steps, width) = (path.loss.len(), path.columns.len());
+    let columns = path.columns.into_iter().map(|j| j as isize);
+    let dict = PyDict::new(py);
+    dict.set_item("columns", PyArray1::from_iter(py, columns))?;
+    dict.set_item("coef", PyArray1::from_vec(py, path.coef).reshape([steps, outputs, width])?)?;
+    dict.set_item("intercept", PyArray1::from_vec(py, path.intercept).reshape([steps, outputs])?)?;
+    dict.set_item("loss", PyArray1::from_vec(py, path.loss))?;
+    dict.set_item("failures", path.converged.iter().filter(|converged| !**converged).count())?;
+    Ok(dict)
+}
+
+fn fit_to_python(py: Python<'_>, fit: Fit, outputs: usize) -> PyResult<Bound<'_, PyDict>> {
+    let dict = PyDict::new(py);
+    dict.set_item("path", path_to_python(py, fit.path, outputs)?)?;
+    dict.set_item(
+        "relaxed",
+        fit.relaxed.map(|path| path_to_python(py, path, outputs)).transpose()?,
+    )?;
+    dict.set_item("null_loss", fit.null_loss)?;
+    dict.set_item("spreads", PyArray1::from_vec(py, fit.spreads))?;
+    dict.set_item("test_loss", fit.test_loss.map(|loss| PyArray1::from_vec(py, loss)))?;
+    Ok(dict)
+}
 
 #[pymodule]
 pub mod linear {
-    use mixlasso_core::Error;
     use mixlasso_core::quadratic::{Problem, Solver};
-    use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
-    use pyo3::prelude::*;
+    use mixlasso_core::{Error, regression};
+    use numpy::{PyArray2, PyArray3};
 
+    use super::*;
     use crate::runtime::run;
 
-    /// The b that minimises b'Gb/2 - c'b + sum l1_j |b_j|.
+    #[pyfunction]
+    fn fit_paths<'py>(
+        py: Python<'py>,
+        x: Predictors,
+        y: PyReadonlyArray2<f64>,
+        weights: Vector,
+        options: Options,
+        splits: Splits,
+        n_jobs: Option<isize>,
+    ) -> PyResult<(Bound<'py, PyArray1<f64>>, Vec<Bound<'py, PyDict>>)> {
+        let (data, settings, splits) =
+            (data(&x, &y, &weights)?, options.settings()?, borrow_splits(&splits)?);
+        let fits = run(py, n_jobs, |cancel| regression::fit(data, &settings, &splits, cancel))?;
+        let each = std::iter::once(fits.whole).chain(fits.folds);
+        let each =
+            each.map(|fit| fit_to_python(py, fit, data.y.ncols())).collect::<PyResult<_>>()?;
+        Ok((PyArray1::from_vec(py, fits.alphas), each))
+    }
+
+    type Scatters<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray3<f64>>);
+
+    #[pyfunction]
+    fn training_moments<'py>(
+        py: Python<'py>,
+        x: Predictors,
+        y: PyReadonlyArray2<f64>,
+        weights: Vector,
+        splits: Splits,
+        n_jobs: Option<isize>,
+    ) -> PyResult<Scatters<'py>> {
+        let (data, splits) = (data(&x, &y, &weights)?, borrow_splits(&splits)?);
+        let scatters =
+            run(py, n_jobs, |cancel| regression::training_scatters(data, &splits, cancel))?;
+        let (count, size) = (scatters.len(), scatters[0].mean.len());
+        let (mut means, mut products) = (Vec::new(), Vec::with_capacity(count * size * size));
+        for scatter in scatters {
+            means.extend(scatter.mean);
+            (0..size).for_each(|j| products.extend_from_slice(scatter.products.col_as_slice(j)));
+        }
+        let means = PyArray1::from_vec(py, means).reshape([count, size])?;
+        Ok((means, PyArray1::from_vec(py, products).reshape([count, size, size])?))
+    }
+
     #[pyfunction]
     #[pyo3(signature = (gram, cross, l1, start=None))]
     fn solve_quadratic<'py>(
         py: Python<'py>,
         gram: PyReadonlyArray2<f64>,
-        cross: PyReadonlyArray1<f64>,
-        l1: PyReadonlyArray1<f64>,
-        start: Option<PyReadonlyArray1<f64>>,
+        cross: Vector,
+        l1: Vector,
+        start: Option<Vector>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let problem = Problem::lasso(gram.as_slice()?, cross.as_slice()?, l1.as_slice()?);
         let size = problem.cross.len();

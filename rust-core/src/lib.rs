@@ -4,6 +4,7 @@ mod error;
 pub mod mixture;
 pub mod penalty;
 pub mod quadratic;
+pub mod regression;
 pub mod simd;
 
 pub use error::{Cancel, Error, Result};

@@ -1,0 +1,195 @@
+//! Weighted sums of products of the columns [1, X, Y], for all rows and for each fold.
+
+use std::borrow::Cow;
+
+use faer::linalg::matmul::triangular::{BlockStructure, matmul};
+use faer::{Accum, Mat, MatMut, MatRef, Par};
+use rayon::prelude::*;
+
+use super::data::{Data, Matrix, Shifts, Split, require_finite};
+use crate::{Cancel, Error, Result, simd};
+
+/// Rows gathered at a time: enough for the product to run at full speed, few enough for the cache.
+const BLOCK: usize = 256;
+/// Subtracting a fold is trusted while this share of every sum of squares remains.
+const SAFE_REMAINDER: f64 = 1e-3;
+
+/// Adds `factor` Z'Z to the lower triangle of `out`.
+pub fn add_gram(out: MatMut<f64>, z: MatRef<f64>, factor: f64) {
+    let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+    matmul(out, lower, Accum::Add, z.transpose(), full, z, full, factor, Par::Seq);
+}
+
+/// Sums `add(part, total)` over `parts` in parallel, in an order that no thread count changes,
+/// and mirrors the lower triangle. `cost` is the rows behind all parts.
+pub fn sum_symmetric<T: Sync>(
+    size: usize,
+    parts: &[T],
+    rows: usize,
+    add: impl Fn(&[T], MatMut<f64>) + Sync,
+) -> Mat<f64> {
+    // Each share has its own total, so they must stay small beside the data.
+    let shares = (rows * size * size / 4_000_000)
+        .clamp(1, (rows / (4 * size)).clamp(2, 32).next_multiple_of(2));
+    let total_of = |share: &[T]| {
+        let mut total = Mat::zeros(size, size);
+        add(share, total.as_mut());
+        total
+    };
+    let totals: Vec<_> =
+        parts.par_chunks(parts.len().div_ceil(shares).max(1)).map(total_of).collect();
+    let mut total = totals
+        .into_iter()
+        .reduce(|mut a, b| {
+            a += b;
+            a
+        })
+        .unwrap_or_else(|| Mat::zeros(size, size));
+    for j in 0..size {
+        for i in 0..j {
+            total[(i, j)] = total[(j, i)];
+        }
+    }
+    total
+}
+
+/// Copies the shifted `rows` of `source` into `out`, walking along whichever way is contiguous.
+fn gather(source: MatRef<f64>, shifts: &[f64], rows: &[usize], mut out: MatMut<f64>) {
+    if let (Some(source), Some(mut out)) =
+        (source.try_as_row_major(), out.as_mut().try_as_row_major_mut())
+    {
+        simd::vectorized(
+            #[inline(always)]
+            || {
+                for (position, &i) in rows.iter().enumerate() {
+                    let target = out.as_mut().row_mut(position).as_slice_mut();
+                    for ((target, value), shift) in
+                        target.iter_mut().zip(source.row(i).as_slice()).zip(shifts)
+                    {
+                        *target = value - shift;
+                    }
+                }
+            },
+        );
+    } else {
+        for ((target, column), shift) in out.col_iter_mut().zip(source.col_iter()).zip(shifts) {
+            target.iter_mut().zip(rows).for_each(|(target, &i)| *target = column[i] - shift);
+        }
+    }
+}
+
+/// Dense data from which the moments of any set of rows can be had.
+pub struct Moments<'a> {
+    x: MatRef<'a, f64>,
+    data: Data<'a>,
+    shifts: &'a Shifts,
+    splits: &'a [Split<'a>],
+    cancel: &'a Cancel,
+    pub total: Mat<f64>,
+    /// The test folds' moments, when `total` was summed from them.
+    tests: Vec<Mat<f64>>,
+}
+
+impl<'a> Moments<'a> {
+    pub fn new(
+        data: Data<'a>,
+        shifts: &'a Shifts,
+        splits: &'a [Split<'a>],
+        cancel: &'a Cancel,
+    ) -> Result<Self> {
+        let Matrix::Dense(x) = data.x else { return Err(Error::Input("X must be dense".into())) };
+        let mut this =
+            Self { x, data, shifts, splits, cancel, total: Mat::new(), tests: Vec::new() };
+        let (rows, size) = (x.nrows(), this.size());
+        let affordable = splits.len() * size * size <= (rows * size / 2).max(1 << 20);
+        if affordable && is_partition(splits.iter().map(|split| split.test), rows) {
+            this.tests =
+                splits.par_iter().map(|split| this.of_rows(split.test)).collect::<Result<_>>()?;
+            this.total = this.tests.iter().fold(Mat::zeros(size, size), |total, test| total + test);
+        } else {
+            this.total = this.of_rows(&(0..rows).collect::<Vec<_>>())?;
+        }
+        require_finite((0..size).map(|j| this.total[(j, j)]))?;
+        Ok(this)
+    }
+
+    fn size(&self) -> usize {
+        1 + self.x.ncols() + self.data.y.ncols()
+    }
+
+    /// The moments of a fold's training rows and of its test rows.
+    pub fn of_fold(&self, fold: usize) -> Result<(Mat<f64>, Cow<'_, Mat<f64>>)> {
+        let Split { train, test } = self.splits[fold];
+        let held_out = match self.tests.get(fold) {
+            Some(moments) => Cow::Borrowed(moments),
+            None => Cow::Owned(self.of_rows(test)?),
+        };
+        let safe = (0..self.size())
+            .all(|j| held_out[(j, j)] <= (1.0 - SAFE_REMAINDER) * self.total[(j, j)]);
+        if safe && is_partition([train, test].into_iter(), self.x.nrows()) {
+            return Ok((&self.total - &*held_out, held_out));
+        }
+        Ok((self.of_rows(train)?, held_out))
+    }
+
+    fn of_rows(&self, rows: &[usize]) -> Result<Mat<f64>> {
+        let (size, columns) = (self.size(), self.x.ncols());
+        let total = sum_symmetric(size, rows, rows.len(), |rows, mut total| {
+            let mut buffer = vec![0.0; size * BLOCK.min(rows.len())];
+            let mut roots = Vec::new();
+            for rows in rows.chunks(BLOCK).take_while(|_| self.cancel.check().is_ok()) {
+                let buffer = &mut buffer[..size * rows.len()];
+                let mut z = if self.x.col_stride() == 1 {
+                    MatMut::from_row_major_slice_mut(buffer, rows.len(), size)
+                } else {
+                    MatMut::from_column_major_slice_mut(buffer, rows.len(), size)
+                };
+                z.as_mut().col_mut(0).fill(1.0);
+                gather(self.x, &self.shifts.x, rows, z.as_mut().get_mut(.., 1..1 + columns));
+                gather(self.data.y, &self.shifts.y, rows, z.as_mut().get_mut(.., 1 + columns..));
+                if rows.iter().any(|&i| self.data.weights[i] != 1.0) {
+                    roots.clear();
+                    roots.extend(rows.iter().map(|&i| self.data.weights[i].sqrt()));
+                    let roots = MatRef::from_repeated_col(faer::ColRef::from_slice(&roots), size);
+                    faer::zip!(z.as_mut(), roots).for_each(|faer::unzip!(z, root)| *z *= *root);
+                }
+                add_gram(total.as_mut(), z.as_ref(), 1.0);
+            }
+        });
+        self.cancel.check().map(|()| total)
+    }
+}
+
+/// Whether every row is in exactly one part.
+fn is_partition<'a>(parts: impl Iterator<Item = &'a [usize]> + Clone, rows: usize) -> bool {
+    let mut seen = vec![false; rows];
+    parts.clone().map(<[usize]>::len).sum::<usize>() == rows && {
+        parts.for_each(|part| part.iter().for_each(|&i| seen[i] = true));
+        !seen.contains(&false)
+    }
+}
+
+/// The mean and the centred sums of products of the columns [X, Y].
+pub struct Scatter {
+    pub mean: Vec<f64>,
+    pub products: Mat<f64>,
+}
+
+/// The scatter of each fold's training rows, then that of all rows.
+pub fn training_scatters(data: Data, splits: &[Split], cancel: &Cancel) -> Result<Vec<Scatter>> {
+    data.check(splits)?;
+    let shifts = Shifts::new(&data, true, true);
+    let moments = Moments::new(data, &shifts, splits, cancel)?;
+    let centre = |sums: &Mat<f64>| {
+        let (size, weight) = (sums.nrows() - 1, sums[(0, 0)]);
+        let shifts = shifts.x.iter().chain(&shifts.y);
+        Scatter {
+            mean: shifts.enumerate().map(|(j, shift)| shift + sums[(j + 1, 0)] / weight).collect(),
+            products: Mat::from_fn(size, size, |i, j| {
+                sums[(i + 1, j + 1)] - sums[(i + 1, 0)] * sums[(j + 1, 0)] / weight
+            }),
+        }
+    };
+    let folds = (0..splits.len()).into_par_iter().map(|fold| Ok(centre(&moments.of_fold(fold)?.0)));
+    folds.chain([Ok(centre(&moments.total))]).collect()
+}

@@ -1,0 +1,150 @@
+//! Proximal Newton's method: the one loop that minimises every family's objective.
+
+use super::Family;
+use super::conjugate_step::{ConjugateStep, Request};
+use super::exact_step::ExactStep;
+use super::groups::{Groups, Point, length};
+use super::loss::Loss;
+use crate::{Cancel, Result};
+
+const MAX_STEPS: usize = 500;
+const MAX_HALVINGS: i32 = 50;
+/// The most variables whose Hessian is stored and factored (two matrices of about 200 MB).
+const MAX_EXACT: usize = 4096;
+/// The share of the violation that an iterative step aims to leave.
+const FORCING: f64 = 0.02;
+
+#[derive(Default)]
+pub struct Newton {
+    pub exact: ExactStep,
+    conjugate: ConjugateStep,
+    /// The products that the last iterative solve took, which says how hard the problem is.
+    difficulty: usize,
+    trial: Point,
+    pulls: Vec<f64>,
+    step: Vec<f64>,
+    heading: Vec<f64>,
+}
+
+impl Newton {
+    /// Improves `point`, whose coefficients are the start, until the KKT conditions hold to
+    /// `tolerance`; returns whether they do. The point is the one that `loss` evaluated last.
+    pub fn minimise(
+        &mut self,
+        loss: &mut impl Loss,
+        groups: &Groups,
+        point: &mut Point,
+        tolerance: f64,
+        cancel: &Cancel,
+    ) -> Result<bool> {
+        point.gradient.resize(point.coef.len(), 0.0);
+        point.loss = loss.evaluate(&point.coef, &mut point.gradient);
+        let mut violation = groups.pulls(point, &mut self.pulls);
+        self.conjugate.products = 0;
+        let mut failures = 0;
+        for _ in 0..MAX_STEPS {
+            cancel.check()?;
+            if violation <= tolerance || failures == 3 {
+                break;
+            }
+            let mut moving = groups.entering(&point.coef, &self.pulls);
+            let support = point.coef.chunks_exact(groups.width).enumerate();
+            moving.extend(support.filter(|(_, coef)| length(coef) > 0.0).map(|(group, _)| group));
+            self.step.clear();
+            self.step.resize(point.coef.len(), 0.0);
+            let exact = self.prefers_exact(loss, groups, &moving);
+            if exact {
+                self.exact.direction(loss, groups, point, &moving, &mut self.step);
+            } else {
+                self.exact.forget();
+                moving.sort_unstable();
+                self.set_heading(groups, point);
+                let target = (FORCING * violation).max(0.5 * tolerance);
+                let request = Request {
+                    groups,
+                    point,
+                    pulls: &self.pulls,
+                    moving: &moving,
+                    heading: &self.heading,
+                    target,
+                };
+                self.conjugate.direction(loss, &request, &mut self.step, cancel)?;
+            }
+            let share = self.search(loss, groups, point, !exact);
+            failures = if share == 0.0 { failures + 1 } else { 0 };
+            let before = std::mem::replace(&mut violation, groups.pulls(point, &mut self.pulls));
+            if exact {
+                self.exact.review(loss, if share < 1.0 { 1.0 } else { violation / before });
+            } else {
+                self.conjugate.review(share);
+            }
+        }
+        if self.conjugate.products > 0 {
+            self.difficulty = self.conjugate.products;
+        }
+        Ok(violation <= tolerance)
+    }
+
+    /// Whether factoring is likely to be cheaper, for one penalty, than iterating.
+    fn prefers_exact(&self, loss: &impl Loss, groups: &Groups, moving: &[usize]) -> bool {
+        if groups.width > 1 || moving.len() > MAX_EXACT {
+            return false;
+        }
+        let (size, [product, hessian]) = (moving.len() as f64, loss.costs(moving));
+        // A ridge changes with the penalty and the Hessian of classes with the fit.
+        let ridge = moving.iter().any(|&group| groups.terms[group].l2 > 0.0);
+        let renewals = if loss.family() == Family::Gaussian { 0.03 } else { 0.25 };
+        let factorings = if ridge { 1.0 } else { renewals };
+        let exact = 15.0 * size * size + renewals * hessian + factorings * size.powi(3) / 15.0;
+        let products = self.difficulty.max(self.conjugate.products).max(20);
+        moving.len() <= 64 || exact <= products as f64 * product
+    }
+
+    fn set_heading(&mut self, groups: &Groups, point: &Point) {
+        self.heading.clone_from(&point.coef);
+        for (heading, pulls) in
+            self.heading.chunks_exact_mut(groups.width).zip(self.pulls.chunks_exact(groups.width))
+        {
+            if length(heading) == 0.0 {
+                heading.copy_from_slice(pulls);
+            }
+        }
+    }
+
+    /// Halves the step until the objective falls, and returns the share of it that was taken.
+    fn search(
+        &mut self,
+        loss: &mut impl Loss,
+        groups: &Groups,
+        point: &mut Point,
+        keep_heading: bool,
+    ) -> f64 {
+        let trial = &mut self.trial;
+        trial.gradient.resize(point.coef.len(), 0.0);
+        for share in (0..MAX_HALVINGS).map(|halvings| 0.5f64.powi(halvings)) {
+            trial.coef.clear();
+            trial.coef.extend(point.coef.iter().zip(&self.step).map(|(b, step)| b + share * step));
+            groups.confine(&mut trial.coef, keep_heading.then_some(&self.heading));
+            if trial.coef == point.coef {
+                break;
+            }
+            trial.loss = loss.evaluate(&trial.coef, &mut trial.gradient);
+            let mut change = trial.loss - point.loss;
+            // Close to the optimum the difference is all rounding, but the gradients still tell.
+            if loss.family() == Family::Gaussian || change.abs() <= 1e-10 * point.loss.max(1e-3) {
+                let slopes = point.gradient.iter().zip(&trial.gradient).map(|(a, b)| 0.5 * (a + b));
+                change = slopes
+                    .zip(&point.coef)
+                    .zip(&trial.coef)
+                    .map(|((slope, from), to)| slope * (from - to))
+                    .sum();
+            }
+            if change + groups.change(&point.coef, &trial.coef) <= 0.0 {
+                std::mem::swap(point, trial);
+                return share;
+            }
+        }
+        loss.evaluate(&point.coef, &mut point.gradient);
+        0.0
+    }
+}

@@ -1,0 +1,399 @@
+//! The walk down the penalties: screen the columns, fit, and check the KKT conditions of the rest.
+
+use rayon::prelude::*;
+
+use super::data::require_finite;
+use super::groups::{Groups, Point, largest, length};
+use super::loss::Loss;
+use super::newton::Newton;
+use super::{Family, Grid, Settings};
+use crate::penalty::Term;
+use crate::{Cancel, Result};
+
+/// Penalties fitted between two checks of the unselected columns, which share one matrix product.
+const BATCH: usize = 8;
+/// A column whose variance is under this share of its mean square is constant.
+const CONSTANT: f64 = 1e-12;
+const FREE: Term = Term { l1: 0.0, l2: 0.0, lower: f64::NEG_INFINITY, upper: f64::INFINITY };
+const PINNED: Term = Term { l1: 0.0, l2: 0.0, lower: 0.0, upper: 0.0 };
+
+/// The fit at one penalty, on the shifted data.
+#[derive(Clone)]
+pub struct Solution {
+    /// The non-zero coefficients by `column * outputs + output`, ascending.
+    pub entries: Vec<(usize, f64)>,
+    pub loss: f64,
+    pub converged: bool,
+}
+
+/// One fit of a path, to one weighting of the rows.
+pub struct Walk<'a, L> {
+    loss: L,
+    settings: &'a Settings<'a>,
+    cancel: &'a Cancel,
+    newton: Newton,
+    /// Each column's penalty per unit of l1 and of l2 strength, and one over its size.
+    terms: Vec<Term>,
+    units: Vec<f64>,
+    /// Each predictor's standard deviation.
+    pub spreads: Vec<f64>,
+    selected: Vec<usize>,
+    /// Each selected column's place in `selected`.
+    slots: Vec<usize>,
+    groups: Groups,
+    point: Point,
+    /// The fit without penalised columns, and the loss without any.
+    start: Solution,
+    pub null_loss: f64,
+    /// The l1 strength at which each column would enter, as of the last check.
+    scores: Vec<f64>,
+    /// The l1 strength at which the first column enters.
+    entry: f64,
+    /// The size of the gradient at the start, and that of an l1 strength of 1, in `units`.
+    gradient_size: f64,
+    penalty_size: f64,
+}
+
+impl<'a, L: Loss> Walk<'a, L> {
+    /// Fits the unpenalised columns.
+    pub fn new(loss: L, settings: &'a Settings<'a>, cancel: &'a Cancel) -> Result<Self> {
+        let moments = loss.column_moments();
+        require_finite(moments.iter().map(|[_, square]| *square))?;
+        let spread = |&[mean, square]: &[f64; 2]| match square - mean * mean {
+            variance if variance > CONSTANT * square => variance.sqrt(),
+            _ if settings.intercept => 0.0,
+            _ => square.sqrt(),
+        };
+        let spreads: Vec<f64> = moments[1..].iter().map(spread).collect();
+        let mut terms = vec![if settings.intercept { FREE } else { PINNED }];
+        let mut penalty_size = f64::INFINITY;
+        for (j, &spread) in spreads.iter().enumerate() {
+            let (scale, factor) =
+                (if settings.standardize { spread } else { 1.0 }, settings.factors[j]);
+            let (lower, upper) = (settings.lower[j], settings.upper[j]);
+            let usable = spread > 0.0 && factor.is_finite();
+            terms.push(if usable {
+                Term { l1: factor * scale, l2: factor * scale * scale, lower, upper }
+            } else {
+                PINNED
+            });
+            if usable {
+                penalty_size = penalty_size.min(scale / moments[j + 1][1].sqrt());
+            }
+        }
+        let width = if loss.family() == Family::Gaussian { loss.outputs() } else { 1 };
+        let mut walk = Self {
+            units: moments
+                .iter()
+                .map(|[_, square]| square.max(f64::MIN_POSITIVE).sqrt().recip())
+                .collect(),
+            groups: Groups { width, terms: Vec::new(), units: Vec::new() },
+            start: Solution { entries: Vec::new(), loss: 0.0, converged: true },
+            slots: vec![0; terms.len()],
+            newton: Newton::default(),
+            point: Point::default(),
+            selected: Vec::new(),
+            scores: Vec::new(),
+            null_loss: 0.0,
+            entry: 0.0,
+            gradient_size: 0.0,
+            loss,
+            settings,
+            cancel,
+            terms,
+            spreads,
+            penalty_size,
+        };
+        walk.fit_start()?;
+        Ok(walk)
+    }
+
+    fn fit_start(&mut self) -> Result<()> {
+        let (outputs, everything) =
+            (self.loss.outputs(), || (0..self.slots.len()).collect::<Vec<_>>());
+        let (all, again) = (everything(), everything());
+        self.select(all);
+        if self.settings.intercept {
+            for (b, mean) in self.point.coef.iter_mut().zip(self.loss.response_means()) {
+                *b = self.settings.family.link(mean);
+            }
+        }
+        self.set_terms(|_, _| PINNED);
+        self.start = self.minimise(f64::INFINITY)?;
+        self.null_loss = self.start.loss;
+        if self.terms[1..].iter().any(is_unpenalised) {
+            let start = self.start.clone();
+            self.select(
+                (0..self.terms.len())
+                    .filter(|&j| !L::SCREENS || j == 0 || is_unpenalised(&self.terms[j]))
+                    .collect(),
+            );
+            self.load(&start);
+            self.set_terms(|_, term| if is_unpenalised(&term) { term } else { PINNED });
+            let start = self.minimise(1e-10 * self.null_loss.sqrt())?;
+            self.select(again);
+            self.load(&start);
+            self.point.gradient.resize(self.point.coef.len(), 0.0);
+            self.loss.evaluate(&self.point.coef, &mut self.point.gradient);
+            self.start = start;
+        }
+        let gradients = self.point.gradient.chunks(outputs);
+        self.scores = gradients.enumerate().map(|(j, gradient)| self.score(j, gradient)).collect();
+        for ((score, term), unit) in self.scores.iter_mut().zip(&self.terms).zip(&self.units) {
+            // A gradient that is only rounding error must not set the scale of the grid.
+            if *score * term.l1 * unit <= 1e-12 * self.null_loss.sqrt() {
+                *score = 0.0;
+            }
+            self.entry = self.entry.max(*score);
+            self.gradient_size = self.gradient_size.max(*score * term.l1 * unit);
+        }
+        Ok(())
+    }
+
+    /// The penalties to fit, descending.
+    pub fn grid(&self) -> Vec<f64> {
+        let (count, ratio) = match self.settings.grid {
+            Grid::Given(alphas) => return alphas.to_vec(),
+            Grid::Automatic { count, ratio } => (count, ratio),
+        };
+        let top = if self.settings.l1_ratio > 0.0 {
+            self.entry / self.settings.l1_ratio
+        } else {
+            // No ridge gives zeros, but this one shrinks a lone column a thousandfold.
+            let shrinkage = |(term, spread): (&Term, &f64)| {
+                (term.l2 > 0.0).then(|| 1e3 * spread * spread / term.l2)
+            };
+            self.terms[1..].iter().zip(&self.spreads).filter_map(shrinkage).fold(0.0, f64::max)
+        };
+        let top = if top > 0.0 { top } else { 1.0 };
+        (0..count).map(|i| top * ratio.powf(i as f64 / (count - 1).max(1) as f64)).collect()
+    }
+
+    pub fn solve(&mut self, alphas: &[f64]) -> Result<Vec<Solution>> {
+        let mut solutions: Vec<Solution> = Vec::with_capacity(alphas.len());
+        // The fit that last failed the check: a warm start, and the columns not to lose.
+        let mut rejected: Option<Solution> = None;
+        while solutions.len() < alphas.len() {
+            let first = solutions.len();
+            self.screen(alphas[first], rejected.as_ref().or(solutions.last()), rejected.is_some());
+            let complete = self.selected.len() == self.terms.len();
+            let end = if complete { alphas.len() } else { alphas.len().min(first + BATCH) };
+            for index in first..end {
+                let (l1, l2) = self.strengths(alphas[index]);
+                self.set_terms(|_, term| Term { l1: l1 * term.l1, l2: l2 * term.l2, ..term });
+                match rejected.take() {
+                    Some(solution) => self.load(&solution),
+                    None => self.extrapolate(&alphas[..=index], &solutions),
+                }
+                solutions.push(self.minimise(self.tolerance(alphas[index]))?);
+                if !complete {
+                    self.loss.checkpoint(index - first);
+                }
+            }
+            if !complete && let Some(failure) = self.check(&alphas[first..end]) {
+                rejected = solutions.drain(first + failure..).next();
+            }
+        }
+        Ok(solutions)
+    }
+
+    /// Refits each solution's non-zero coefficients without penalty.
+    pub fn relax(&mut self, solutions: &[Solution]) -> Result<Vec<Solution>> {
+        let (outputs, width) = (self.loss.outputs(), self.groups.width);
+        let groups_of = |solution: &Solution| {
+            solution.entries.iter().map(|entry| entry.0 / width).collect::<Vec<_>>()
+        };
+        let columns =
+            solutions.iter().flat_map(|solution| &solution.entries).map(|entry| entry.0 / outputs);
+        self.select(if L::SCREENS { columns.collect() } else { self.selected.clone() });
+        let mut refits: Vec<Solution> = Vec::with_capacity(solutions.len());
+        for (index, solution) in solutions.iter().enumerate() {
+            let support = groups_of(solution);
+            if index > 0 && support == groups_of(&solutions[index - 1]) {
+                refits.push(refits[index - 1].clone());
+                continue;
+            }
+            self.set_terms(|group, term| {
+                let kept = is_unpenalised(&term) || support.binary_search(&group).is_ok();
+                if kept { Term { l1: 0.0, l2: 0.0, ..term } } else { PINNED }
+            });
+            self.load(solution);
+            refits.push(self.minimise(self.tolerance(0.0))?);
+        }
+        Ok(refits)
+    }
+
+    fn strengths(&self, alpha: f64) -> (f64, f64) {
+        (alpha * self.settings.l1_ratio, alpha * (1.0 - self.settings.l1_ratio))
+    }
+
+    /// The violation that a solution may keep. It shrinks with small penalties, where the loss is
+    /// flat, and stays above rounding error.
+    fn tolerance(&self, alpha: f64) -> f64 {
+        let strength = (100.0 * alpha).clamp(1e-3 * self.entry, 0.5 * self.entry);
+        let size = (strength * self.penalty_size).min(0.5 * self.gradient_size);
+        // From moments, more digits cost next to nothing.
+        let margin = if L::SCREENS || self.groups.width > 1 { 1.0 } else { 1e-2 };
+        (margin * self.settings.tolerance * size).max(1e-11 * self.null_loss.sqrt())
+    }
+
+    fn minimise(&mut self, tolerance: f64) -> Result<Solution> {
+        let converged = self.newton.minimise(
+            &mut self.loss,
+            &self.groups,
+            &mut self.point,
+            tolerance,
+            self.cancel,
+        )?;
+        let outputs = self.loss.outputs();
+        let mut entries = Vec::with_capacity(self.point.coef.iter().filter(|b| **b != 0.0).count());
+        for (coef, j) in self.point.coef.chunks_exact(outputs).zip(&self.selected) {
+            entries.extend((j * outputs..).zip(coef.iter().copied()).filter(|(_, b)| *b != 0.0));
+        }
+        Ok(Solution { entries, loss: self.point.loss, converged })
+    }
+
+    /// Sets each group's penalty from its number among all columns' groups and its column's term.
+    fn set_terms(&mut self, term_of: impl Fn(usize, Term) -> Term) {
+        let per_column = self.loss.outputs() / self.groups.width;
+        self.groups.terms.clear();
+        for &j in &self.selected {
+            self.groups
+                .terms
+                .extend((0..per_column).map(|k| term_of(j * per_column + k, self.terms[j])));
+        }
+    }
+
+    fn select(&mut self, mut columns: Vec<usize>) {
+        let outputs = self.loss.outputs();
+        let members = &mut self.newton.exact.members;
+        columns.push(0);
+        columns.extend(members.iter().map(|variable| self.selected[variable / outputs]));
+        columns.sort_unstable();
+        columns.dedup();
+        columns.iter().enumerate().for_each(|(slot, &j)| self.slots[j] = slot);
+        for variable in members {
+            *variable =
+                self.slots[self.selected[*variable / outputs]] * outputs + *variable % outputs;
+        }
+        self.loss.select(&columns);
+        let per_column = outputs / self.groups.width;
+        self.groups.units =
+            columns.iter().flat_map(|&j| std::iter::repeat_n(self.units[j], per_column)).collect();
+        self.point.coef = vec![0.0; columns.len() * outputs];
+        self.selected = columns;
+    }
+
+    /// Selects the columns in the model and the likeliest to join them within a batch.
+    fn screen(&mut self, alpha: f64, current: Option<&Solution>, retry: bool) {
+        let (outputs, total) = (self.loss.outputs(), self.terms.len());
+        let mut columns: Vec<_> =
+            current.unwrap_or(&self.start).entries.iter().map(|entry| entry.0 / outputs).collect();
+        columns.dedup();
+        let spare = 64 + columns.len() / 2 + total / 64;
+        // A retry keeps what it had, so that it cannot go round in circles.
+        if retry {
+            columns.clone_from(&self.selected);
+        }
+        if !L::SCREENS || self.strengths(alpha).0 == 0.0 || 4 * (columns.len() + spare) > 3 * total
+        {
+            return self.select((0..total).collect());
+        }
+        let mut candidates: Vec<(f64, usize)> = self.scores.iter().copied().zip(0..).collect();
+        columns.iter().for_each(|&j| candidates[j].0 = -1.0);
+        columns.extend(largest(candidates, spare));
+        columns.extend((0..total).filter(|&j| is_unpenalised(&self.terms[j])));
+        self.select(columns);
+    }
+
+    /// The l1 strength below which column `j` would leave zero, given minus its gradient.
+    fn score(&self, j: usize, gradient: &[f64]) -> f64 {
+        let term = self.terms[j];
+        if term.l1 == 0.0 {
+            return 0.0;
+        }
+        let pulls = gradient.iter().map(|&g| Term { l1: 0.0, ..term }.pull(0.0, g));
+        match self.groups.width {
+            1 => pulls.fold(0.0, |largest, pull| length(&[pull]).max(largest)) / term.l1,
+            _ => pulls.map(|pull| pull * pull).sum::<f64>().sqrt() / term.l1,
+        }
+    }
+
+    /// Scores every column at the checkpoints, and finds the first at which one was wrongly left out.
+    fn check(&mut self, alphas: &[f64]) -> Option<usize> {
+        let outputs = self.loss.outputs();
+        let strengths: Vec<f64> = alphas.iter().map(|&alpha| self.strengths(alpha).0).collect();
+        let tolerances: Vec<f64> = alphas.iter().map(|&alpha| self.tolerance(alpha)).collect();
+        let mut scores = std::mem::take(&mut self.scores);
+        let chunk = (scores.len() / 8).clamp(32, 512);
+        let check_chunk = |(index, scores): (usize, &mut [f64])| {
+            let columns = index * chunk..index * chunk + scores.len();
+            let gradients = self.loss.gradients(columns.clone());
+            let mut failure = usize::MAX;
+            for ((j, gradients), out) in
+                columns.zip(gradients.chunks(alphas.len() * outputs)).zip(scores)
+            {
+                let (selected, size) = (
+                    self.selected.get(self.slots[j]) == Some(&j),
+                    self.terms[j].l1 * self.units[j],
+                );
+                let mut worst = 0.0f64;
+                for (step, gradient) in gradients.chunks(outputs).enumerate() {
+                    *out = self.score(j, gradient);
+                    if !selected && (*out - strengths[step]) * size > tolerances[step] {
+                        failure = failure.min(step);
+                        worst = worst.max(*out + strengths[0]);
+                    }
+                }
+                // A violator outranks every column that is merely close.
+                *out = out.max(worst);
+            }
+            failure
+        };
+        let failure = scores.par_chunks_mut(chunk).enumerate().map(check_chunk).min();
+        self.scores = scores;
+        failure.filter(|&step| step < alphas.len())
+    }
+
+    fn load(&mut self, solution: &Solution) {
+        self.point.coef.fill(0.0);
+        self.add(solution, 1.0, false);
+    }
+
+    fn add(&mut self, solution: &Solution, factor: f64, only_support: bool) {
+        let outputs = self.loss.outputs();
+        let complete = self.selected.len() == self.terms.len();
+        for &(index, value) in &solution.entries {
+            let (j, k) = if outputs == 1 { (index, 0) } else { (index / outputs, index % outputs) };
+            if complete || self.selected.get(self.slots[j]) == Some(&j) {
+                let b = &mut self.point.coef[self.slots[j] * outputs + k];
+                if !only_support || *b != 0.0 {
+                    *b += factor * value;
+                }
+            }
+        }
+    }
+
+    /// Starts the fit at the last of `alphas` on the line through the two solutions before it.
+    fn extrapolate(&mut self, alphas: &[f64], solutions: &[Solution]) {
+        let ([.., a, b, c], [.., older, last]) = (alphas, solutions) else {
+            return self.load(&solutions.last().unwrap_or(&self.start).clone());
+        };
+        self.load(last);
+        // The lasso is piecewise linear in the penalty; logits grow with its logarithm.
+        let ratio = match self.loss.family() {
+            Family::Gaussian => (c - b) / (b - a),
+            _ => (c / b).ln() / (b / a).ln(),
+        };
+        if ratio.abs() <= 2.0 {
+            let heading = self.point.coef.clone();
+            self.point.coef.iter_mut().for_each(|b| *b *= 1.0 + ratio);
+            self.add(older, -ratio, true);
+            self.groups.confine(&mut self.point.coef, Some(&heading));
+        }
+    }
+}
+
+fn is_unpenalised(term: &Term) -> bool {
+    term.l1 == 0.0 && term.lower < term.upper
+}
