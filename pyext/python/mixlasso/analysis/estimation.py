@@ -78,7 +78,9 @@ def holdout_fits(run: Run, response: str) -> Fits:
 def assignments(run: Run, response: str, mixture: Model) -> np.ndarray:
     """The likeliest component, from 1, of each training row given its predictors and response."""
     fits, training = holdout_fits(run, response), holdout_training(run, response)
-    return fits.models[mixture].membership(fits.inputs(mixture, training.X), training.y).argmax(1) + 1
+    return (
+        fits.models[mixture].membership(fits.inputs(mixture, training.X), training.y).argmax(1) + 1
+    )
 
 
 @step

@@ -62,7 +62,10 @@ def compare_rivals(run: Run, response: str) -> Comparison:
         errors[Model.MULTI_RESPONSE] = _errors_together(run)[response]
     errors = errors[[model for model in Model if model in errors]]
     against_lasso, against_joint = (
-        {model: judge_folds(errors[model], errors[reference]) for model in models_of(errors.columns)}
+        {
+            model: judge_folds(errors[model], errors[reference])
+            for model in models_of(errors.columns)
+        }
         for reference in (Model.LASSO, Model.JOINT)
     )
     return Comparison(errors, against_lasso, against_joint, list(ratios))

@@ -59,7 +59,9 @@ def group_folds(run: Run) -> list[Fold]:
     if len(names) > MOST_SINGLE_GROUPS:
         splits = _by_group(codes, min(run.settings.folds, MOST_SINGLE_GROUPS))
     else:
-        splits = [(np.flatnonzero(codes != g), np.flatnonzero(codes == g)) for g in range(len(names))]
+        splits = [
+            (np.flatnonzero(codes != g), np.flatnonzero(codes == g)) for g in range(len(names))
+        ]
     return [Fold(0, number, train, test) for number, (train, test) in enumerate(splits)]
 
 

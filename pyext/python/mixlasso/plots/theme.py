@@ -135,4 +135,7 @@ def thin(count: int, most: int = MOST_POINTS) -> np.ndarray:
 
 def shorten(text: str, width: int = 24, lines: int = 2) -> str:
     """A name wrapped to `width` characters and cut after `lines` lines."""
-    return textwrap.fill(text, width, max_lines=lines, placeholder="…")
+    wrapped = textwrap.wrap(text, width)
+    if len(wrapped) > lines:  # textwrap's own limit would leave nothing of one long word
+        wrapped[lines - 1 :] = [" ".join(wrapped[lines - 1 :])[: width - 1] + "…"]
+    return "\n".join(wrapped)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from ..analysis.run import Run
 from ..language.language import Key, Language, Phrase, opening
 from ..language.markdown import Markdown, join
+from ..plots.theme import shorten
 from .figure import Draw, Figure
 from .table import Table
 
@@ -62,6 +63,10 @@ class Section:
             label = name if label == name else opening(Phrase(label))
             return f"{label} ({self.study.units[name]})" if name in self.study.units else label
         return name if label == name else Phrase(f"{label} ({name})")
+
+    def axis(self, name: str) -> str:
+        """The label with its unit, cut to fit beside a panel."""
+        return shorten(self.label(name, unit=True), 30)
 
     def labels(self, names: Iterable[str]) -> list[str]:
         """`label` for each name."""

@@ -1,0 +1,180 @@
+"""Bab IV, Exploration: the shape of each response, and where its modes come from."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..analysis.modes import Evidence, Level, Modes, Source, find_modes
+from ..language.markdown import Markdown
+from ..plots import theme
+from ..plots.diagnostics import draw_density
+from ..plots.exploration import draw_boxes, draw_histogram
+from .figure import Figure
+from .section import Section
+from .table import Cell, Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
+
+MOST_LEVELS_SHOWN = 8
+
+
+class ModesSection(Section):
+    """Four measures of bimodality, and the response within the levels that explain it."""
+
+    def results(self) -> dict[str, Modes]:
+        """The modes of each response."""
+        return {name: find_modes(self.run, name) for name in self.study.responses}
+
+    def conclusion(self) -> Markdown:
+        """The evidence and its source, with responses of one verdict in one sentence."""
+        alike: dict[tuple[Evidence, str], list[str]] = {}
+        for name, modes in self.results().items():
+            source = modes.source
+            cause = source.predictor if source and source.explains else ""
+            alike.setdefault((modes.evidence, cause), []).append(self.label(name))
+        return self.paragraph(
+            *(
+                self.say(
+                    "conclusion", evidence, bool(cause), responses=names, cause=self.label(cause)
+                )
+                for (evidence, cause), names in alike.items()
+            )
+        )
+
+    def distribution_figure(self) -> Figure:
+        """Each response's histogram and density, beside its box plot."""
+
+        def draw(canvas: "Canvas") -> None:
+            count = 2 * len(self.study.responses)
+            axes = theme.panels(canvas, count, height=1.9, width_ratios=(5, 1))
+            for ax, side, (name, modes) in zip(
+                axes[::2], axes[1::2], self.results().items(), strict=True
+            ):
+                y, curve = self.sample.y(name), modes.measures.density
+                draw_histogram(ax, y)
+                draw_density(
+                    ax, curve.grid, curve.values, curve.peaks, self.axis(name), self.lang.code
+                )
+                draw_boxes(side, [y], [""])
+
+        return self.figure("distribution", draw)
+
+    def bimodality_table(self) -> Table:
+        """The four measures, with a column per response."""
+        columns = [
+            [
+                modes.measures.n_peaks,
+                Cell(modes.measures.dip, "4"),
+                Cell(modes.measures.dip_p, "p"),
+                Cell(modes.measures.coefficient, "4"),
+                modes.measures.mixture.n_components,
+                "; ".join(self.lang.number(mean) for mean in modes.measures.mixture.means),
+                self.text("verdict", modes.evidence),
+            ]
+            for modes in self.results().values()
+        ]
+        rows = zip(self.lang.entry("modes.table.bimodality.rows"), *columns, strict=True)
+        return self.table("bimodality", rows, more_columns=self.responses)
+
+    def evidence(self) -> Markdown:
+        """Which measures speak for several modes, for each response."""
+        sentences = []
+        for name, modes in self.results().items():
+            measures = modes.measures
+            values = {
+                "response": self.label(name),
+                "count": measures.n_peaks,
+                "peaks": measures.density.peaks,
+                "p": measures.dip_p,
+                "coefficient": measures.coefficient,
+                "components": measures.mixture.n_components,
+            }
+            votes = [self.say("vote", vote, **values) for vote in modes.votes]
+            sentences += [
+                self.say("peaks", **values),
+                self.say("dip", "dip" in modes.votes, **values),
+                self.say("evidence", modes.evidence, count=len(votes), votes=votes),
+            ]
+        return self.paragraph(*sentences)
+
+    @property
+    def has_source(self) -> bool:
+        """Whether some response has peaks to explain."""
+        return bool(self._sources)
+
+    def source_table(self) -> Table | None:
+        """Each such response within the levels of the predictor that best tells its peaks apart."""
+        rows = []
+        for name, source in self._sources.items():
+            scale = str(self.lang.decimals(self.sample.y(name)))
+            rows += [
+                [
+                    self.label(name),
+                    self._level_name(source, level),
+                    level.rows,
+                    Cell(level.mean, scale),
+                    Cell(level.sd, scale),
+                    len(level.density.peaks) if level.density else None,
+                    Cell(level.dip_p, "p"),
+                ]
+                for level in _largest(source)
+            ]
+        cut_short = any(len(s.levels) > MOST_LEVELS_SHOWN for s in self._sources.values())
+        note = self.say("largest_levels", count=MOST_LEVELS_SHOWN) if cut_short else ""
+        return self.table("source", rows, merge=1, note=note) if rows else None
+
+    def source_figure(self) -> Figure | None:
+        """The densities within those levels, each weighted by its share of the rows."""
+
+        def draw(canvas: "Canvas") -> None:
+            axes = theme.panels(canvas, len(self._sources), height=2.5)
+            for ax, (name, source) in zip(axes, self._sources.items(), strict=True):
+                y, lines, names = self.sample.y(name), [], []
+                draw_histogram(ax, y)
+                for i, level in enumerate(_largest(source)):
+                    if curve := level.density:
+                        style = theme.LINES[i % len(theme.LINES)]
+                        lines += ax.plot(curve.grid, curve.values * level.rows / len(y), style)
+                        names.append(theme.shorten(self._level_name(source, level), 28, 1))
+                ax.legend(lines, names, loc="upper right", ncols=1 + len(names) // 5)
+                ax.margins(y=0.15)
+                ax.set(xlabel=self.axis(name), ylabel=self.lang.text("diagnostic_plots.density"))
+
+        return self.figure("source", draw) if self._sources else None
+
+    def sources(self) -> Markdown:
+        """What the best predictor explains, and what it leaves."""
+        sentences = []
+        for name, source in self._sources.items():
+            low, *_, high = sorted(source.levels, key=lambda level: level.mean)
+            left = [self._level_name(source, level) for level in source.levels if level.multimodal]
+            values = {
+                "response": self.label(name),
+                "predictor": self.label(source.predictor),
+                "share": source.share,
+                "low": low.mean,
+                "low_level": self._level_name(source, low),
+                "high": high.mean,
+                "high_level": self._level_name(source, high),
+            }
+            sentences.append(self.say("source", source.explains, **values))
+            if source.explains and not np.isnan([level.dip_p for level in source.levels]).all():
+                sentences.append(self.say("within", count=len(left), levels=left))
+        return self.paragraph(*sentences)
+
+    @property
+    def _sources(self) -> dict[str, Source]:
+        return {name: modes.source for name, modes in self.results().items() if modes.source}
+
+    def _level_name(self, source: Source, level: Level) -> str:
+        if source.cut is None:
+            relation, value = "=", level.value
+        else:
+            relation, value = ">" if level.value else "≤", source.cut
+        return f"{source.predictor}\u00a0{relation}\u00a0{self.lang.format(value, '6s')}"
+
+
+def _largest(source: Source) -> list[Level]:
+    largest = sorted(source.levels, key=lambda level: -level.rows)[:MOST_LEVELS_SHOWN]
+    return [level for level in source.levels if any(level is kept for kept in largest)]
