@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import python_calamine as calamine
 
 from mixlasso.data import limits
 from mixlasso.data.names import find_name, quoted
@@ -60,6 +61,8 @@ def text_cells(path: Path, options: ReadOptions) -> Cells:
         raise InputError(
             f"The text is not {encoding}. Name its encoding with --encoding."
         ) from error
+    except clevercsv.Error as error:
+        raise InputError(f"This is not plain text ({error}). Save it as CSV or XLSX.") from error
     except csv.Error as error:
         raise InputError(f"Line {reader.line_num} has a broken quotation ({error}).") from error
     return Cells(text, shape, delimiter=delimiter)
@@ -67,26 +70,24 @@ def text_cells(path: Path, options: ReadOptions) -> Cells:
 
 def workbook_cells(path: Path, options: ReadOptions) -> Cells:
     """The cells of the sheet asked for, or of the only sheet that holds a table."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
         most = limits.MAX_UNPACKED_WORKBOOK_BYTES
         limits.require_within(unpacked, most, "bytes in the unpacked workbook", "Save it as CSV.")
     try:
-        with CalamineWorkbook.from_path(path) as book:
+        with calamine.CalamineWorkbook.from_path(path) as book:
             if options.sheet:
                 names = [find_name(options.sheet, book.sheet_names, "sheet")]
             else:
-                visible = SheetVisibleEnum.Visible
+                visible = calamine.SheetVisibleEnum.Visible
                 names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
             filled = [
                 sheet
                 for name in names
                 if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height
             ]
-    except CalamineError as error:
+    except calamine.CalamineError as error:
         raise InputError(f"This is not a readable workbook ({error}).") from error
     sheets = [sheet for sheet in filled if min(sheet.height, sheet.width) > 1] or filled
     if len(sheets) > 1:
@@ -95,13 +96,15 @@ def workbook_cells(path: Path, options: ReadOptions) -> Cells:
     if not sheets:
         raise InputError("The workbook is empty.")
     _require_size(sheets[0].total_height, sheets[0].total_width)
-    rows = sheets[0].to_python(skip_empty_area=False)
+    rows = sheets[0].to_python(skip_empty_area=False, preserve_errors=True)
     text, shape = _rectangle([_cell_text(cell) for cell in row] for row in rows)
     numbers = [[cell if type(cell) in (int, float) else np.nan for cell in row] for row in rows]
     return Cells(text, shape, stored_numbers=np.array(numbers, dtype=float).ravel())
 
 
 def _cell_text(cell: object) -> str:
+    if isinstance(cell, calamine.CellError):
+        return cell.value
     if isinstance(cell, float):
         return f"{cell:.15g}"
     return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)

@@ -10,9 +10,9 @@ from mixlasso.data.layout import Layout
 from mixlasso.data.names import fold, quoted, tidy
 from mixlasso.data.numbers import Readings
 from mixlasso.data.options import ReadOptions
+from mixlasso.data.times import date_readings
 from mixlasso.errors import InputError
 
-_ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
 _LARGEST_EXACT_INTEGER = 2**53
 
 
@@ -73,10 +73,8 @@ def _text_column(
     name: str, cells: Readings, rows: np.ndarray, at: int, keep_case: bool
 ) -> pd.Series:
     text = cells.texts(rows, at).to_pandas().mask(cells.missing[rows, at])
-    if text.dropna().str.fullmatch(_ISO_DATE).all():
-        dates = pd.to_datetime(text, format="ISO8601", errors="coerce")
-        if dates.count() == text.count():
-            return dates
+    if len(dates := date_readings(text)) == 1:
+        return dates[0]
     if text.str.lower().isin(["true", "false"]).all():
         return text.str.lower() == "true"
     return merge_spellings(name, text, keep_case)

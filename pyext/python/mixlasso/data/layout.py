@@ -11,6 +11,7 @@ from mixlasso.data.numbers import Readings
 from mixlasso.errors import InputError
 
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
+_BRACKETED = re.compile(r"\(.*\)|\[.*\]")
 _SUMMARY = re.compile(r"(grand )?total|sum|mean|average|jumlah|rata-rata|rerata")
 
 
@@ -30,7 +31,7 @@ def find_layout(cells: Readings, header: bool | None) -> Layout:
         raise InputError("The file is empty.")
     wide = rows[filled[rows] > np.quantile(filled[rows], 0.75, method="higher") / 2]
     top = wide[0] if header is not None else _header_row(cells, wide)
-    rows = _without_footnotes(cells, rows[rows >= top + (header is not False)], wide[-1])
+    rows = _without_notes(cells, rows[rows >= top + (header is not False)], wide[-1])
     if not len(rows):
         raise InputError("There is a header, but no rows of data.")
     has_data = ~cells.blank[rows].all(axis=0)
@@ -63,12 +64,13 @@ def _header_row(cells: Readings, wide: np.ndarray) -> int:
     )
 
 
-def _without_footnotes(cells: Readings, rows: np.ndarray, last_wide: int) -> np.ndarray:
-    """`rows` without the lines of mere words that follow the table after an empty row."""
-    after_gap = rows[1:][(np.diff(rows) > 1) & (rows[1:] > last_wide)]
-    if len(after_gap) and not cells.is_number[after_gap[0] :].any():
-        return rows[rows < after_gap[0]]
-    return rows
+def _without_notes(cells: Readings, rows: np.ndarray, last_wide: int) -> np.ndarray:
+    """`rows` without a first row of bracketed units, or lines of mere words under the table."""
+    if len(rows) > 1:
+        first = cells.texts(rows[0], np.flatnonzero(~cells.missing[rows[0]])).to_pylist()
+        if len(first) > 1 and all(_BRACKETED.fullmatch(cell) for cell in first):
+            rows = rows[1:]
+    return rows if cells.is_number[last_wide + 1 :].any() else rows[rows <= last_wide]
 
 
 def _named_columns(
