@@ -17,9 +17,11 @@ bibliography: [chapters/style/references.bib]
 csl: chapters/style/apa.csl
 link-citations: true
 tbl-colwidths: false
+reference-doc: chapters/style/reference.docx
 filters:
   - { path: chapters/style/conditions.lua, at: pre-ast }
   - { path: chapters/style/thesis.lua, at: pre-quarto }
+  - { path: chapters/style/authors.lua, at: pre-quarto }
 
 format:
   html:

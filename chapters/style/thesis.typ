@@ -48,11 +48,11 @@
 
 // Booktabs rules. A table wider than the page first wraps its text; a long one repeats its header.
 #let ruled(it) = layout(page => {
-  set text(size: 9.5pt, hyphenate: false, number-width: "tabular")
+  set text(size: 10pt, hyphenate: false, number-width: "tabular")
   set par(justify: false, leading: 0.45em, first-line-indent: 0pt)
   show table.cell.where(y: 0): strong
-  let crowded = measure(it).width > 1.15 * page.width
-  set text(size: 8.5pt) if crowded
+  let crowded = it.columns.len() > 4 and measure(it).width > 1.1 * page.width
+  set text(size: 9pt) if crowded
   let long = measure(it, width: page.width).height > 9cm
   block(stroke: (y: 0.8pt), breakable: long, it)
 })

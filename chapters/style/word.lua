@@ -35,7 +35,7 @@ local CAPTIONS = { tbl = "Table Caption", fig = "Image Caption" }
 function word.float(entry, content)
   local text = pandoc.Inlines { pandoc.Strong(entry.label), pandoc.Space() } .. entry.title
   local caption = styled(CAPTIONS[entry.kind], pandoc.Para(text))
-  local parts = entry.kind == "tbl" and { caption, pandoc.Div(content) }
+  local parts = entry.kind == "tbl" and { caption, styled("Table Text", content) }
     or { styled("Captioned Figure", pandoc.Para(pandoc.utils.blocks_to_inlines(content))), caption }
   return pandoc.Div(parts, { id = entry.id })
 end

@@ -1,6 +1,7 @@
 """Numbers, lists and whole sentences in one language."""
 
 import math
+import re
 import string
 import tomllib
 from collections.abc import Callable, Iterable
@@ -18,6 +19,7 @@ CODES = ("id", "en")
 SMALLEST_P = 0.001
 LONGEST_LIST = 10
 NO_VALUE = "–"
+_OWN_COMMA = re.compile(r", |^\W*\d+\\?,|\d\\?,\d+$")  # a clause, or a decimal at either end
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 Key = str | Enum | bool
@@ -98,7 +100,7 @@ class Language:
             words[-rest:] = [self.text("common.list.more", count=rest)]
         if len(words) < 2:
             return words[0] if words else self.text("common.list.empty")
-        comma = "" if len(words) == 2 else ";" if any("," in word for word in words) else ","
+        comma = "" if len(words) == 2 else ";" if any(map(_OWN_COMMA.search, words)) else ","
         last = self.text("common.list", conjunction)
         return f"{(comma + ' ').join(words[:-1])}{comma} {last} {words[-1]}"
 

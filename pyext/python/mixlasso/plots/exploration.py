@@ -47,15 +47,20 @@ def draw_boxes(ax: "Axes", groups: Sequence[np.ndarray], names: Sequence[str]) -
 
 
 def draw_correlations(
-    ax: "Axes", matrix: np.ndarray, names: Sequence[str], title: str, lang: Language
+    ax: "Axes",
+    matrix: np.ndarray,
+    names: Sequence[str],
+    labels: Sequence[str],
+    title: str,
+    lang: Language,
 ) -> None:
-    """The lower triangle of a correlation matrix, with its values where they fit."""
+    """The lower triangle of a correlation matrix, with `names` below and `labels` beside it."""
     lower = np.ma.masked_where(np.triu(np.ones_like(matrix)), matrix)[1:, :-1]
     image = ax.imshow(lower, cmap=theme.DIVERGING, vmin=-1, vmax=1, aspect="auto")
-    labels = [theme.shorten(name, 18, 1) for name in names]
-    turned = len(labels) * (max(map(len, labels)) + 1) > 0.7 * _LINE_OF_TICKS
-    ax.set_xticks(range(len(lower)), labels[:-1], rotation=90 if turned else 0)
-    ax.set_yticks(range(len(lower)), labels[1:])
+    below = [theme.shorten(name, 18, 1) for name in names[:-1]]
+    turned = len(below) * (max(map(len, below)) + 1) > 0.6 * _LINE_OF_TICKS
+    ax.set_xticks(range(len(lower)), below, rotation=90 if turned else 0)
+    ax.set_yticks(range(len(lower)), [theme.shorten(label, 28, 1) for label in labels[1:]])
     ax.spines[:].set_visible(False)
     roomy = len(names) <= _MOST_WRITTEN
     for i, j in zip(*np.tril_indices(len(lower)), strict=True):

@@ -8,9 +8,8 @@ import numpy as np
 from ..analysis import diagnostics as analysis
 from ..analysis.diagnostics import Assumptions, Calibration, Severity
 from ..analysis.exploration import FEW_LISTED, MOST_LISTED
-from ..analysis.fitting import Model
 from ..inference.ols import OlsDiagnostics
-from ..language.language import Phrase, opening
+from ..language.language import opening
 from ..language.markdown import Markdown
 from ..plots import theme
 from ..plots.diagnostics import draw_cooks, draw_density, draw_qq, draw_residuals
@@ -231,7 +230,7 @@ class DiagnosticsSection(Section):
     def pit_table(self) -> Table:
         """The PIT of each model, on training and on test rows."""
         rows = [
-            [self.label(name), self.model(model), self.text("part", part)]
+            [self.label(name), self.lang.text("models.name", model), self.text("part", part)]
             + [pit.ks_p, pit.mean, pit.sd, pit.dip_p]
             for name in self.study.responses
             for model, parts in analysis.calibration(self.run, name).items()
@@ -249,7 +248,9 @@ class DiagnosticsSection(Section):
             for name in self.study.responses:
                 for model, parts in analysis.calibration(self.run, name).items():
                     ax = draw_qq(next(axes), parts["test"].residuals, self.lang.code)
-                    title = f"{theme.shorten(name, lines=1)}\n{opening(self.model(model))}"
+                    title = (
+                        f"{theme.shorten(name, lines=1)}\n{self.lang.text('models.name', model)}"
+                    )
                     ax.set_title(title, fontsize=7.5)
                     ax.label_outer()
 
@@ -265,15 +266,11 @@ class DiagnosticsSection(Section):
                 if alike:
                     values = {
                         "response": self.label(name),
-                        "models": [self.model(model) for model in alike],
+                        "models": [self.lang.say("models.prose", model) for model in alike],
                         "sds": [pit.sd for pit in alike.values()],
                     }
                     sentences.append(self.say("calibration", verdict, **values))
         return self.paragraph(*sentences, self.say("power", rows=len(self.run.splits.holdout[1])))
-
-    def model(self, model: Model) -> str:
-        """A model's name."""
-        return Phrase(self.lang.text("models.name", model))
 
     @property
     def _severity(self) -> Severity:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from ..analysis import exploration as analysis
 from ..analysis.exploration import Strength, associations, identities, quality
+from ..language.language import opening
 from ..language.markdown import Markdown
 from ..plots import theme
 from ..plots.exploration import draw_boxes, draw_correlations, draw_trend
@@ -116,7 +117,8 @@ class ExplorationSection(Section):
         def draw(canvas: "Canvas") -> None:
             (ax,) = theme.panels(canvas, 1, height=min(1.6 + 0.22 * len(matrix), 5.5))
             title = self.text("axis.spearman")
-            draw_correlations(ax, matrix.to_numpy(), list(matrix), title, self.lang)
+            labels = [opening(self.label(name)) for name in matrix]
+            draw_correlations(ax, matrix.to_numpy(), list(matrix), labels, title, self.lang)
 
         return self.figure("correlation", draw) if self.has_numbers else None
 

@@ -79,7 +79,7 @@ class ModesSection(Section):
 
     def evidence(self) -> Markdown:
         """Which measures speak for several modes, for each response."""
-        sentences = []
+        paragraphs = []
         for name, modes in self.results().items():
             measures = modes.measures
             values = {
@@ -91,12 +91,13 @@ class ModesSection(Section):
                 "components": measures.mixture.n_components,
             }
             votes = [self.say("vote", vote, **values) for vote in modes.votes]
-            sentences += [
+            sentences = [
                 self.say("peaks", **values),
                 self.say("dip", "dip" in modes.votes, **values),
                 self.say("evidence", modes.evidence, count=len(votes), votes=votes),
             ]
-        return self.paragraph(*sentences)
+            paragraphs.append(self.paragraph(*sentences))
+        return self.paragraphs(*paragraphs)
 
     @property
     def has_source(self) -> bool:
@@ -145,7 +146,7 @@ class ModesSection(Section):
 
     def sources(self) -> Markdown:
         """What the best predictor explains, and what it leaves."""
-        sentences = []
+        paragraphs = []
         for name, source in self._sources.items():
             low, *_, high = sorted(source.levels, key=lambda level: level.mean)
             left = [self._level_name(source, level) for level in source.levels if level.multimodal]
@@ -158,10 +159,11 @@ class ModesSection(Section):
                 "high": high.mean,
                 "high_level": self._level_name(source, high),
             }
-            sentences.append(self.say("source", source.explains, **values))
+            sentences = [self.say("source", source.explains, **values)]
             if source.explains and not np.isnan([level.dip_p for level in source.levels]).all():
                 sentences.append(self.say("within", count=len(left), levels=left))
-        return self.paragraph(*sentences)
+            paragraphs.append(self.paragraph(*sentences))
+        return self.paragraphs(*paragraphs)
 
     @property
     def _sources(self) -> dict[str, Source]:

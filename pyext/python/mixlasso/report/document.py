@@ -6,6 +6,7 @@ import json
 import os
 import pkgutil
 import sys
+import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -134,6 +135,9 @@ def open_report() -> Report:
 
     # The kernel keeps `sys.stderr` for the page; its file descriptor still reaches the console.
     sys.stderr = os.fdopen(sys.stderr.fileno(), "w", 1, "utf-8", closefd=False)
+    warnings.filterwarnings(
+        "ignore", "IProgress not found"
+    )  # tqdm misses widgets that we never use
     document = json.loads(Path(os.environ["QUARTO_EXECUTE_INFO"]).read_text("utf-8"))
     report = Report(load_sample(default_study()), document["format"]["metadata"]["lang"])
     if report.facts["simulated"]:

@@ -1,0 +1,23 @@
+-- APA joins two authors with "&" in brackets but with a word in running text. CSL has only one
+-- form for both, so a running citation's names are written here and citeproc adds the year.
+
+local AND = { id = "dan", en = "and" }
+
+function Pandoc(doc)
+  local word, pairs_by_id = AND[pandoc.utils.stringify(doc.meta.lang)], {}
+  for _, source in ipairs(pandoc.utils.references(doc)) do
+    local names = source.author or {}
+    if #names == 2 and names[1].family and names[2].family then
+      pairs_by_id[source.id] = ("%s %s %s "):format(names[1].family, word, names[2].family)
+    end
+  end
+  doc.blocks = doc.blocks:walk {
+    Cite = function(cite)
+      local first = cite.citations[1]
+      if first.mode ~= "AuthorInText" or not pairs_by_id[first.id] then return nil end
+      first.mode = "SuppressAuthor"
+      return pandoc.Inlines(pairs_by_id[first.id]) .. { cite }
+    end,
+  }
+  return doc
+end
