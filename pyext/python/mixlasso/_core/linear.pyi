@@ -1,9 +1,62 @@
+from collections.abc import Sequence
+from typing import TypedDict, type_check_only
+
 import numpy as np
 from numpy.typing import NDArray
 
+_Floats = NDArray[np.float64]
+_Rows = NDArray[np.uintp]
+_Sparse = tuple[_Rows, NDArray[np.uint32], _Floats]  # column starts, row indices, values
+
+@type_check_only
+class Options(TypedDict):
+    family: str
+    alphas: _Floats | tuple[int, float]  # descending, or a count and the last over the first
+    l1_ratio: float
+    factors: _Floats
+    lower: _Floats
+    upper: _Floats
+    standardize: bool
+    intercept: bool
+    relax: bool
+    tolerance: float
+
+@type_check_only
+class Path(TypedDict):
+    columns: NDArray[np.intp]  # those that are ever non-zero
+    coef: _Floats  # (penalties, outputs, columns)
+    intercept: _Floats  # (penalties, outputs)
+    loss: _Floats
+    failures: int  # penalties at which the KKT conditions were not met
+
+@type_check_only
+class Fit(TypedDict):
+    path: Path
+    relaxed: Path | None
+    null_loss: float
+    spreads: _Floats
+    test_loss: _Floats | None  # half the squared error, where moments gave it
+
+def fit_paths(
+    x: _Floats | _Sparse,
+    y: _Floats,
+    weights: _Floats,
+    options: Options,
+    splits: Sequence[tuple[_Rows, _Rows]],
+    n_jobs: int | None,
+) -> tuple[_Floats, list[Fit]]:
+    """The penalties, and the fit to all rows followed by each split's."""
+
+def training_moments(
+    x: _Floats,
+    y: _Floats,
+    weights: _Floats,
+    splits: Sequence[tuple[_Rows, _Rows]],
+    n_jobs: int | None,
+) -> tuple[_Floats, _Floats]:
+    """The means and centred sums of products of [x, y]: each split's training rows, then all."""
+
 def solve_quadratic(
-    gram: NDArray[np.float64],
-    cross: NDArray[np.float64],
-    l1: NDArray[np.float64],
-    start: NDArray[np.float64] | None = None,
-) -> NDArray[np.float64]: ...
+    gram: _Floats, cross: _Floats, l1: _Floats, start: _Floats | None = None
+) -> _Floats:
+    """The b that minimises b'Gb/2 - c'b + sum l1_j |b_j|."""

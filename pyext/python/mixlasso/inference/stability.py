@@ -1,0 +1,144 @@
+"""How often the lasso selects each variable when half of the rows are left out."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from ..errors import InputError
+from ..models.folds import Rows, resolve_splits
+from ..models.inputs import require_choice, require_count, require_number
+from ..models.problem import FAMILIES, Problem
+from ..parallel import run_tasks
+from ..plots.path import draw_selection
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MIN_ROWS = 8
+
+
+@dataclass(frozen=True)
+class StabilitySelection:
+    """The result of `stability_selection`.
+
+    Attributes
+    ----------
+    probabilities : Series
+        Per variable, the share of subsamples that selected it.
+    threshold : float
+        The share from which a variable counts as stable.
+    n_selected : int
+        The most variables that one subsample could select.
+    """
+
+    probabilities: pd.Series
+    threshold: float
+    n_selected: int
+
+    @property
+    def selected(self) -> list[str]:
+        """The stable variables, the most often selected first."""
+        table = self.summary()
+        return list(table.index[table["stable"]])
+
+    @property
+    def expected_false(self) -> float:
+        """Meinshausen and Bühlmann's bound on the expected number of wrongly stable variables.
+
+        It assumes that the noise variables are exchangeable, which collinear ones are not.
+        """
+        count, margin = len(self.probabilities), 2 * self.threshold - 1
+        return min(self.n_selected**2 / (margin * count), count) if margin > 0 else count
+
+    def summary(self) -> pd.DataFrame:
+        """Each variable's probability, in descending order, and whether it is stable."""
+        ordered = self.probabilities.sort_values(ascending=False, kind="stable")
+        return pd.DataFrame({"probability": ordered, "stable": ordered >= self.threshold})
+
+    def plot(self, ax: "Axes | None" = None, lang: str = "en") -> "Axes":
+        """The largest probabilities, against the threshold."""
+        shares = self.summary()["probability"]
+        return draw_selection(shares.to_numpy(), list(shares.index), self.threshold, ax, lang)
+
+
+def stability_selection(
+    X: Any,
+    y: Any,
+    *,
+    n_selected: int | None = None,
+    n_subsamples: int = 100,
+    threshold: float = 0.6,
+    family: str = "gaussian",
+    l1_ratio: float = 1.0,
+    sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+) -> StabilitySelection:
+    """The selection probability of each variable (Meinshausen and Bühlmann 2010).
+
+    The rows are split in halves again and again. Each half selects the first variables that enter
+    its path, and a category enters with any of its dummies.
+
+    Parameters
+    ----------
+    X, y, family, l1_ratio, sample_weight, n_jobs
+        As in `elastic_net_path`.
+    n_selected : int, optional
+        The most variables that a half selects. The default for p variables is `sqrt(0.8 p)`
+        rounded up, and at most a quarter of the rows.
+    n_subsamples : int
+        How many halves.
+    threshold : float
+        The probability from which a variable counts as stable.
+    groups : array, optional
+        Keeps each group's rows in the same half.
+    random_state : int, optional
+        Seeds the halves.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(200, 30))
+    >>> y = X[:, 3] - X[:, 7] + np.random.default_rng(1).normal(size=200)
+    >>> stability_selection(X, y, threshold=0.9).selected
+    ['x3', 'x7']
+    """
+    require_choice("family", family, FAMILIES)
+    require_count("n_subsamples", n_subsamples)
+    require_number("threshold", threshold, 0, 1)
+    problem = Problem(X, y, sample_weight, family=family)
+    rows, variables = len(problem.y), pd.Index(problem.columns.variables)
+    if rows < MIN_ROWS:
+        raise InputError(f"X has {rows} rows; stability selection needs at least {MIN_ROWS}.")
+    if n_selected is None:
+        n_selected = min(math.ceil(math.sqrt(0.8 * len(variables))), rows // 4)
+    require_count("n_selected", n_selected, 1, len(variables))
+    sources = variables.get_indexer(problem.columns.sources)
+    task = partial(_select, problem, sources, l1_ratio, n_selected, groups)
+    seeds = np.random.default_rng(random_state).integers(2**63, size=math.ceil(n_subsamples / 2))
+    pairs = run_tasks(task, seeds.tolist(), n_jobs=n_jobs)
+    chosen = np.concatenate([half for pair in pairs for half in pair][:n_subsamples])
+    shares = np.bincount(chosen, minlength=len(variables)) / n_subsamples
+    return StabilitySelection(pd.Series(shares, variables), threshold, n_selected)
+
+
+def _select(
+    problem: Problem, sources: Rows, l1_ratio: float, most: int, groups: Any, seed: int
+) -> list[NDArray[np.intp]]:
+    """The variables that each of two complementary halves selects."""
+    selections = []
+    for half, _ in resolve_splits(
+        2, problem.X, groups=groups, random_state=seed, strata=problem.codes
+    ):
+        path = problem.subset(half).solve(l1_ratio, 100, n_jobs=1)[1][0]["path"]
+        steps = path["coef"].any(axis=1).argmax(axis=0)
+        entries = pd.Series(steps).groupby(sources[path["columns"]]).min().sort_values()
+        # Variables that enter together at the limit are all left out, so that order plays no part.
+        limit = entries.iloc[most] if len(entries) > most else np.inf
+        selections.append(entries.index[entries < limit].to_numpy(dtype=np.intp))
+    return selections

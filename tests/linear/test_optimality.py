@@ -1,0 +1,89 @@
+"""Every path meets the KKT conditions, checked without the solver's help."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+from mixlasso import elastic_net_path
+
+pytestmark = pytest.mark.filterwarnings("error")
+FAMILIES = ["gaussian", "binomial", "multinomial", "multiresponse"]
+DESIGNS = ["plain", "singular", "duplicated", "wide", "sparse"]
+
+
+def design(simulate, kind, family, seed):
+    rng = np.random.default_rng(seed)
+    rows, columns = int(rng.integers(20, 90)), int(rng.integers(4, 16))
+    columns = columns * 20 if kind in ("wide", "sparse") else columns
+    X, y = simulate(family, rows, columns, rng.choice([0, 0.5, 0.99]), seed)
+    if kind == "singular":
+        X = np.column_stack([X, X[:, 0] + 2 * X[:, 1], X[:, 2] - X[:, 3], np.full(rows, 0.1)])
+    if kind == "duplicated":
+        X = np.column_stack([X, X[:, :3], -2 * X[:, 0]])
+    if kind == "sparse":
+        X = sparse.csr_array(X * (rng.random(X.shape) < 0.2))
+    return X, y
+
+
+@pytest.mark.parametrize("kind", DESIGNS)
+@pytest.mark.parametrize("family", FAMILIES)
+@settings(max_examples=10)
+@given(
+    seed=st.integers(0, 10**6),
+    l1_ratio=st.sampled_from([1.0, 1.0, 0.5, 0.0]),
+    weighted=st.booleans(),
+    bounded=st.booleans(),
+    standardize=st.booleans(),
+)
+def test_paths_are_optimal(
+    simulate, kkt, family, kind, seed, l1_ratio, weighted, bounded, standardize
+):
+    X, y = design(simulate, kind, family, seed)
+    rng = np.random.default_rng(seed)
+    weights = rng.integers(0, 5, len(y)) + (np.arange(len(y)) < 6) if weighted else None
+    factors = rng.uniform(0.5, 2, X.shape[1]) if weighted else 1.0
+    # A group's proximal step has a closed form only for bounds at zero.
+    upper = np.inf if family == "multiresponse" else 0.4
+    bounds = {"lower": 0.0, "upper": upper} if bounded else {}
+    options = {"family": family, "sample_weight": weights, "standardize": standardize}
+    path = elastic_net_path(
+        X, y, l1_ratio=l1_ratio, alphas=20, penalty_factor=factors, **options, **bounds
+    )
+    largest = elastic_net_path(X, y, alphas=1, penalty_factor=factors, **options).alphas[0]
+    assert kkt(path, X, y, weights, factors, standardize=standardize, **bounds) < 1e-7 * largest
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize(
+    ("rows", "columns", "density"), [(1500, 150, 1), (60, 1500, 1), (1200, 900, 0.03)]
+)
+def test_large_paths_are_optimal_at_any_thread_count(simulate, kkt, family, rows, columns, density):
+    X, y = simulate(family, rows, columns)
+    if density < 1:
+        X = sparse.csc_array(X * (np.random.default_rng(0).random(X.shape) < density))
+    options = {"family": family, "alphas": 20, "alpha_min_ratio": 0.03}
+    path = elastic_net_path(X, y, n_jobs=3, **options)
+    assert kkt(path, X, y) < 1e-7 * path.alphas[0]
+    np.testing.assert_array_equal(path.coef, elastic_net_path(X, y, n_jobs=1, **options).coef)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_grid_starts_where_the_first_penalised_column_enters(simulate, kkt, family):
+    X, y = simulate(family, 150, 200)
+    factors = np.r_[0, 0, np.ones(198)]
+    path = elastic_net_path(
+        X, y, family=family, penalty_factor=factors, alphas=3, alpha_min_ratio=0.99
+    )
+    assert path.df[0] == 2 < path.df[1]
+    assert kkt(path, X, y, factors=factors) < 1e-7 * path.alphas[0]
+
+
+def test_riboflavin(public_file, kkt):
+    table = pd.read_csv(public_file("riboflavin.csv.xz"))
+    X, y = table.iloc[:, 1:], table.iloc[:, 0]
+    for l1_ratio in (1, 0.5):
+        path = elastic_net_path(X, y, l1_ratio=l1_ratio)
+        assert kkt(path, X, y) < 1e-7 * path.alphas[0] * l1_ratio
