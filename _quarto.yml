@@ -38,7 +38,5 @@ format:
     html-math-method: mathml # MathJax and KaTeX need a network
     css: chapters/style/thesis.css
   typst:
-    papersize: a4
-    margin: { left: 3cm, right: 2.5cm, top: 2.7cm, bottom: 2.7cm }
     citeproc: true
     include-in-header: chapters/style/thesis.typ

@@ -1,5 +1,7 @@
 // The look of the PDF. thesis.lua supplies the numbers and calls the functions below.
 
+#let text-width = 15.5cm
+
 #let numbered(kind, label, caption, body) = figure(
   body,
   kind: kind,
@@ -47,20 +49,20 @@
 }
 
 // Booktabs rules. A table wider than the page first wraps its text; a long one repeats its header.
-#let ruled(it) = layout(page => {
+#let ruled(it) = {
   set text(size: 10pt, hyphenate: false, number-width: "tabular")
   set par(justify: false, leading: 0.45em, first-line-indent: 0pt)
   show table.cell.where(y: 0): strong
-  let crowded = it.columns.len() > 4 and measure(it).width > 1.1 * page.width
-  set text(size: 9pt) if crowded
-  let long = measure(it, width: page.width).height > 9cm
-  block(stroke: (y: 0.8pt), breakable: long, it)
-})
+  context {
+    set text(size: 9pt) if it.columns.len() > 4 and measure(it).width > text-width
+    context block(stroke: (y: 0.8pt), breakable: measure(it, width: text-width).height > 10cm, it)
+  }
+}
 
 #let article(lang: "en", doc, ..ignored) = {
   set text(lang: lang, size: 11.5pt, font: "Libertinus Serif")
   set par(justify: true, leading: 0.78em, spacing: 0.95em, first-line-indent: (amount: 2em, all: true))
-  set page(numbering: "i")
+  set page(paper: "a4", margin: (left: 3cm, right: 18cm - text-width, y: 2.7cm), numbering: "i")
   set list(indent: 0.5em)
   set enum(indent: 0.5em)
 
