@@ -4,6 +4,8 @@ import csv
 import datetime
 import io
 import itertools
+import subprocess
+import sys
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,7 +23,7 @@ from mixlasso.errors import InputError
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _DELIMITERS = [",", ";", "\t", "|"]
-_SNIFFED_CHARACTERS = 100_000
+_SNIFFED_CHARACTERS = 30_000
 _ROWS_PER_BATCH = 64
 _SMALLER = "Keep only the rows and columns you need."
 
@@ -50,9 +52,11 @@ def text_cells(path: Path, options: ReadOptions) -> Cells:
         raise InputError("This is not a text file. Save it as CSV or XLSX, or pass --encoding.")
     try:
         with io.TextIOWrapper(io.BytesIO(raw), encoding) as start:
-            sample = "".join(start.readlines(_SNIFFED_CHARACTERS))
+            sample = start.read(_SNIFFED_CHARACTERS)
         dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
         delimiter = options.delimiter or (dialect and dialect.delimiter) or ","
+        separators = raw.count(delimiter.encode()) + max(raw.count(b"\n"), raw.count(b"\r"))
+        limits.require_within(separators, limits.MAX_TABLE_CELLS, "cells", _SMALLER)
         # Reading bytes again keeps a second copy of the file out of memory.
         with io.TextIOWrapper(io.BytesIO(raw), encoding) as lines:
             reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -70,11 +74,7 @@ def text_cells(path: Path, options: ReadOptions) -> Cells:
 
 def workbook_cells(path: Path, options: ReadOptions) -> Cells:
     """The cells of the sheet asked for, or of the only sheet that holds a table."""
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        most = limits.MAX_UNPACKED_WORKBOOK_BYTES
-        limits.require_within(unpacked, most, "bytes in the unpacked workbook", "Save it as CSV.")
+    _require_loadable(path)
     try:
         with calamine.CalamineWorkbook.from_path(path) as book:
             if options.sheet:
@@ -100,6 +100,20 @@ def workbook_cells(path: Path, options: ReadOptions) -> Cells:
     text, shape = _rectangle([_cell_text(cell) for cell in row] for row in rows)
     numbers = [[cell if type(cell) in (int, float) else np.nan for cell in row] for row in rows]
     return Cells(text, shape, stored_numbers=np.array(numbers, dtype=float).ravel())
+
+
+def _require_loadable(path: Path) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        most = limits.MAX_UNPACKED_WORKBOOK_BYTES
+        limits.require_within(unpacked, most, "bytes in the unpacked workbook", "Save it as CSV.")
+    probe = Path(__file__).with_name("workbook_probe.py")
+    if subprocess.run([sys.executable, "-P", probe, path], capture_output=True).returncode:
+        raise InputError(
+            f"A sheet is damaged, or spans more than {limits.MAX_TABLE_CELLS:,} cells. "
+            "Delete stray cells far from the table, or save it as CSV."
+        )
 
 
 def _cell_text(cell: object) -> str:

@@ -26,7 +26,7 @@ class Layout:
 def find_layout(cells: Readings, header: bool | None) -> Layout:
     """Pass over titles, footnotes, empty rows and columns, and an unnamed index."""
     filled = (~cells.blank).sum(axis=1)
-    rows = np.flatnonzero(filled)
+    rows = np.flatnonzero(~cells.missing.all(axis=1))
     if not len(rows):
         raise InputError("The file is empty.")
     wide = rows[filled[rows] > np.quantile(filled[rows], 0.75, method="higher") / 2]

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from mixlasso.errors import InputError
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -14,3 +16,9 @@ class ReadOptions:
     delimiter: str | None = None
     encoding: str | None = None
     keep_case: bool = False
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"decimal must be '.' or ',', not {self.decimal!r}")
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise InputError(f"The delimiter must be one character, not {self.delimiter!r}")

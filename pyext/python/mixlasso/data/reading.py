@@ -89,13 +89,16 @@ def read_rows(
 ) -> pd.DataFrame:
     """The table indexed by row numbers in the file. Words are an error only in `columns`."""
     try:
-        size = path.stat().st_size
+        with path.open("rb") as file:
+            size = file.seek(0, os.SEEK_END)
         limits.require_within(size, limits.MAX_FILE_BYTES, "bytes", "Keep fewer rows or columns.")
         if path.suffix.lower() in _PARQUET:
             return _read_parquet(path, options)
         return _read_cells(path, options, columns, categories)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except MemoryError as error:
+        raise InputError(f"{path.name} does not fit in memory. Keep fewer rows.") from error
     except _DAMAGED as error:
         raise InputError(f"{path.name} is damaged: {error}") from error
     except InputError as error:

@@ -30,6 +30,8 @@ class Sample:
     study : Study
         The study with its names as the data spell them, and its predictors, categories, folds
         and settings settled.
+    asked : Study
+        The study as it was given, from which this sample can be loaded again.
     frame : DataFrame
         The complete rows of the columns that have a role, indexed from 0, in time order if the
         study has a time column. Categories are pandas categoricals with text levels.
@@ -50,6 +52,7 @@ class Sample:
     """
 
     study: Study
+    asked: Study
     frame: pd.DataFrame
     file_rows: NDArray[np.intp]
     rows_read: int
@@ -100,6 +103,7 @@ def load_sample(study: Study) -> Sample:
     >>> load_sample(built_in_study("simulated")).X.shape
     (480, 8)
     """
+    asked = study
     table, checksum = _read(study)
     study = _spelled_as(study, list(table.columns))
     roles = [*study.responses, *_present(study.group, study.time)]
@@ -134,10 +138,11 @@ def load_sample(study: Study) -> Sample:
     frame = frame[list(dict.fromkeys([*predictors, *roles]))]
 
     settings = study.settings.for_size(len(frame), _encoded_width(frame, predictors, categories))
-    asked = asdict(study.settings)
+    full = asdict(study.settings)
     study = replace(study, predictors=tuple(predictors), categories=categories, settings=settings)
     return Sample(
         study=_with_folds(study, frame),
+        asked=asked,
         frame=frame.reset_index(drop=True),
         file_rows=frame.index.to_numpy(),
         rows_read=len(table),
@@ -147,7 +152,7 @@ def load_sample(study: Study) -> Sample:
         dates=dates,
         empty=empty,
         suspects=suspect_values(frame),
-        lightened={k: (asked[k], v) for k, v in asdict(settings).items() if v != asked[k]},
+        lightened={k: (full[k], v) for k, v in asdict(settings).items() if v != full[k]},
         checksum=checksum,
     )
 

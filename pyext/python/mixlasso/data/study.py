@@ -18,6 +18,7 @@ from mixlasso.errors import InputError
 
 FORMAT_VERSION = 1
 STUDY_VARIABLE = "MIXLASSO_STUDY"
+PROJECT_STUDY = "study.toml"
 
 Folds = Literal["random", "grouped", "time"]
 
@@ -30,6 +31,7 @@ class Source(ReadOptions):
     file: str | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if (self.dataset is None) == (self.file is None):
             raise InputError("The source needs either `file` or `dataset`")
 
@@ -149,7 +151,7 @@ def default_study() -> Study:
     """
     if named := os.environ.get(STUDY_VARIABLE):
         return Study.from_file(named)
-    own = Path(os.environ.get("QUARTO_PROJECT_DIR", ".")) / "study.toml"
+    own = Path(os.environ.get("QUARTO_PROJECT_DIR", ".")) / PROJECT_STUDY
     if own.exists():
         return Study.from_file(own)
     try:

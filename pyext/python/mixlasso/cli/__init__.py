@@ -1,0 +1,43 @@
+"""The `mixlasso` command. Nothing heavy is imported before the arguments are parsed."""
+
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+
+from mixlasso.cli.arguments import parser
+from mixlasso.errors import InputError
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    arguments = parser().parse_args(argv)
+    # A polite kill cleans up as Ctrl-C does.
+    former = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
+            from mixlasso.cli import commands
+
+            getattr(commands, arguments.command)(arguments)
+    except BrokenPipeError:  # As after `| head`.
+        return 1
+    except (InputError, OSError) as error:
+        tell(f"mixlasso: {error}")
+        return 1
+    except MemoryError:
+        tell("mixlasso: out of memory. Choose fewer rows or predictors.")
+        return 1
+    except KeyboardInterrupt:
+        tell("\nmixlasso: interrupted.")
+        return _INTERRUPTED
+    finally:
+        signal.signal(signal.SIGTERM, former)
+    return 0
+
+
+def tell(message: str) -> None:
+    """Speak to the user, leaving standard output to results."""
+    print(message, file=sys.stderr, flush=True)

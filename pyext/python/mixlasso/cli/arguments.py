@@ -1,0 +1,160 @@
+"""The commands and their options."""
+
+import argparse
+from pathlib import Path
+from typing import Any, NoReturn
+
+_MARKS = {"point": ".", "comma": ",", "tab": "\t", "semicolon": ";", "space": " "}
+_DATA_HELP = "a CSV, TSV, XLSX, XLS, ODS or Parquet file, or a study file (.toml)"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}\nSee `{self.prog} --help`.\n")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print("mixlasso", version("mixlasso"))
+        parser.exit()
+
+
+def parser() -> argparse.ArgumentParser:
+    """The parser of the whole command line."""
+    root = _Parser(
+        prog="mixlasso",
+        description="Lasso and Mixture Lasso reports in thesis form, from your own spreadsheet.",
+        epilog="Start with: mixlasso report data.xlsx -y price",
+    )
+    root.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose.capitalize() + ".")
+
+    report = command("report", "write the whole report, its tables, figures, results and models")
+    report.add_argument(
+        "data", metavar="DATA", type=Path, nargs="?", help=f"{_DATA_HELP}; by default ENB2012"
+    )
+    _add_study(report)
+    _add_output(report)
+    report.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run folds and simulations on this Dask cluster"
+    )
+
+    init = command("init", "write an editable Quarto project for the report")
+    init.add_argument("folder", metavar="DIR", type=Path, help="a new or empty folder")
+    init.add_argument("data", metavar="DATA", type=Path, help=_DATA_HELP)
+    _add_study(init)
+
+    predict = command("predict", "predict new rows with a saved model")
+    predict.add_argument("model", metavar="MODEL", type=Path, help="a model's JSON file")
+    predict.add_argument("data", metavar="NEW_DATA", type=Path, help="a table of predictors")
+    predict.add_argument(
+        "-o", "--output", metavar="FILE", type=Path, help="a new .csv or .xlsx file; else printed"
+    )
+    predict.add_argument(
+        "--level", type=_share, default=0.9, help="the intervals' coverage (default: 0.9)"
+    )
+    _add_reading(predict)
+
+    pls = command("pls", "write the short report on partial least squares")
+    pls.add_argument("data", metavar="DATA", type=Path, help=_DATA_HELP)
+    _add_pls(pls)
+    _add_study(pls)
+    _add_output(pls)
+    return root
+
+
+def _add_study(command: argparse.ArgumentParser) -> None:
+    roles = command.add_argument_group("columns")
+    for flags, name, purpose in (
+        (("-y", "--response"), "responses", "a column to predict; repeat for several"),
+        (("-x", "--predictor"), "predictors", "a column to predict from (default: all others)"),
+        (("--exclude",), "exclude", "a column to leave out"),
+        (("--category",), "categories", "a column whose numbers are codes of categories"),
+    ):
+        roles.add_argument(*flags, dest=name, action="append", metavar="COLUMN", help=purpose)
+    for flag, purpose in (
+        ("--group", "rows with the same value stay in one fold"),
+        ("--time", "folds train on the past and test on the future"),
+        ("--treatment", "estimate this column's effect by double lasso"),
+        ("--focus", "the predictor to look at most closely"),
+    ):
+        roles.add_argument(flag, metavar="COLUMN", help=purpose)
+    text = command.add_argument_group("text")
+    text.add_argument("--lang", choices=["id", "en"], default="id", help="(default: id)")
+    text.add_argument("--title", help="the title on the first page")
+    text.add_argument("--author", help="the author on the first page")
+    switch = argparse.BooleanOptionalAction
+    text.add_argument("--appendices", action=switch, help="add the appendices A to D")
+    _add_reading(command)
+
+
+def _add_reading(command: argparse.ArgumentParser) -> None:
+    reading = command.add_argument_group("reading the file (found out unless given)")
+    reading.add_argument("--sheet", help="the sheet of a workbook")
+    reading.add_argument(
+        "--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns"
+    )
+    reading.add_argument("--decimal", type=_mark, metavar="MARK", help="point or comma")
+    reading.add_argument("--delimiter", type=_mark, metavar="MARK", help="a character, or tab")
+    reading.add_argument("--encoding", help="such as utf-8 or cp1251")
+    reading.add_argument(
+        "--keep-case", action="store_const", const=True, help="keep the levels Aa and AA apart"
+    )
+
+
+def _add_output(command: argparse.ArgumentParser) -> None:
+    output = command.add_argument_group("output")
+    output.add_argument(
+        "--to",
+        action="extend",
+        type=_formats,
+        metavar="FORMAT",
+        help="html, pdf or docx; repeat for several (default: html and pdf)",
+    )
+    output.add_argument(
+        "-o", "--output", metavar="DIR", type=Path, default="_output", help="(default: _output)"
+    )
+    output.add_argument(
+        "--overwrite", action="store_true", help="replace files even if they are yours or edited"
+    )
+
+
+def _add_pls(command: argparse.ArgumentParser) -> None:
+    model = command.add_argument_group("PLS")
+    model.add_argument(
+        "--view",
+        choices=["screening", "top", "3d"],
+        help="the biplot: all variables (default), the top N by VIP, or three components",
+    )
+    model.add_argument("--top", type=_count, metavar="N", help="variables to name (default: 10)")
+    model.add_argument("--components", type=_count, metavar="N", help="at most (default: 10)")
+    model.add_argument("--cv", choices=["10", "loo"], help="10 folds (default) or leave one out")
+    model.add_argument("--rule", choices=["max_q2", "parsimonious"], help="(default: max_q2)")
+
+
+def _mark(text: str) -> str:
+    return _MARKS.get(text, text)
+
+
+def _formats(text: str) -> list[str]:
+    formats = text.lower().split(",")
+    if not set(formats) <= {"html", "pdf", "docx"}:
+        raise argparse.ArgumentTypeError(f"choose from html, pdf and docx, not {text!r}")
+    return formats
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"give a whole number from 1, not {text!r}")
+    return int(text)
+
+
+def _share(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal() or not 0 < float(text) < 1:
+        raise argparse.ArgumentTypeError(f"give a number between 0 and 1, not {text!r}")
+    return float(text)

@@ -1,0 +1,84 @@
+"""What each command does."""
+
+import dataclasses
+import sys
+from argparse import Namespace
+from typing import Any
+
+from mixlasso.cli import tell
+from mixlasso.cli.describe import describe_predictions, describe_sample
+from mixlasso.data.options import ReadOptions
+from mixlasso.data.sample import Sample, load_sample
+from mixlasso.data.study import Source, Study, default_study
+from mixlasso.errors import InputError
+from mixlasso.inference.resampling import make_splits
+from mixlasso.report.build import Request, build_pls, build_report
+from mixlasso.report.cluster import running_on
+from mixlasso.report.prediction import predict_file, write_predictions
+from mixlasso.report.project import write_project
+
+
+def report(arguments: Namespace) -> None:
+    """`mixlasso report`."""
+    sample = _sample(_study(arguments))
+    make_splits(sample)  # Too few rows or groups are refused before any work.
+    with running_on(arguments.scheduler):
+        build_report(sample, _request(arguments), tell)
+
+
+def init(arguments: Namespace) -> None:
+    """`mixlasso init`."""
+    sample = _sample(_study(arguments))
+    make_splits(sample)
+    write_project(arguments.folder, sample.asked, arguments.lang)
+    mark = {"id": "TULIS DI SINI", "en": "WRITE HERE"}[arguments.lang]
+    tell(
+        f"Wrote {arguments.folder}. Write where its chapters say {mark}; run `quarto render` there."
+    )
+
+
+def pls(arguments: Namespace) -> None:
+    """`mixlasso pls`."""
+    from mixlasso.analysis.pls import Options
+
+    sample = _sample(dataclasses.replace(_study(arguments), appendices=True))
+    build_pls(sample, Options(**_given(arguments, Options)), _request(arguments), tell)
+
+
+def predict(arguments: Namespace) -> None:
+    """`mixlasso predict`."""
+    options = ReadOptions(**_given(arguments, ReadOptions))
+    predictions = predict_file(arguments.model, arguments.data, options, arguments.level)
+    write_predictions(predictions.table, arguments.output or sys.stdout)
+    tell(describe_predictions(predictions))
+
+
+def _given(arguments: Namespace, kind: Any) -> dict[str, Any]:
+    """The options that were given for the fields of the dataclass `kind`."""
+    values = {
+        field.name: getattr(arguments, field.name, None) for field in dataclasses.fields(kind)
+    }
+    return {k: tuple(v) if isinstance(v, list) else v for k, v in values.items() if v is not None}
+
+
+def _study(arguments: Namespace) -> Study:
+    """The study of a data file and the options, or a study file as the options amend it."""
+    data, roles, reading = arguments.data, _given(arguments, Study), _given(arguments, ReadOptions)
+    if data is None or data.suffix.lower() == ".toml":
+        study = Study.from_file(data) if data else default_study()
+        source = dataclasses.replace(study.source, **reading)
+        return dataclasses.replace(study, source=source, **roles)
+    if not arguments.responses:
+        raise InputError("Name the column to predict with -y COLUMN.")
+    return Study(Source(file=str(data.expanduser().absolute()), **reading), **roles)
+
+
+def _sample(study: Study) -> Sample:
+    sample = load_sample(study)
+    tell(describe_sample(sample))
+    return sample
+
+
+def _request(arguments: Namespace) -> Request:
+    formats = tuple(dict.fromkeys(arguments.to or ("html", "pdf")))
+    return Request(arguments.lang, formats, arguments.output.expanduser(), arguments.overwrite)

@@ -1,0 +1,147 @@
+"""From a sample to a folder of outputs: compute, render in private, then publish."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import platformdirs
+from tqdm import tqdm
+
+from mixlasso.data.sample import Sample
+from mixlasso.data.study import STUDY_VARIABLE, Study
+from mixlasso.errors import InputError
+from mixlasso.present.figure import Figure
+from mixlasso.present.section import Section
+from mixlasso.present.table import Table
+from mixlasso.report import quarto
+from mixlasso.report.document import Report
+from mixlasso.report.output import OutputFolder
+from mixlasso.report.project import copy_sources
+from mixlasso.report.results_file import write_results
+from mixlasso.report.spreadsheet import Sheet, write_workbook
+
+if TYPE_CHECKING:
+    from mixlasso.analysis.pls import Options
+
+CACHE_DAYS = 14
+
+Tell = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to write, and where."""
+
+    lang: str = "id"
+    formats: tuple[str, ...] = ("html", "pdf")
+    output: Path = Path("_output")
+    overwrite: bool = False
+
+
+def build_report(sample: Sample, request: Request, tell: Tell) -> None:
+    """Write `report.*`, `tables.xlsx`, `results.json`, `figures/` and `models/`."""
+    report = Report(sample, request.lang, _cache_home())
+    _build("report", report, list(report.sections()), {}, request, tell)
+
+
+def build_pls(sample: Sample, options: "Options", request: Request, tell: Tell) -> None:
+    """Write `pls.*`, `pls-tables.xlsx`, `pls-results.json` and `pls-figures/`."""
+    report = Report(sample, request.lang, _cache_home())
+    section = report.section("pls")
+    section.options = options
+    _build("pls", report, [section], options.environment(), request, tell)
+
+
+def _build(
+    document: str,
+    report: Report,
+    sections: Sequence[Section],
+    environment: Mapping[str, str],
+    request: Request,
+    tell: Tell,
+) -> None:
+    prefix = "" if document == "report" else f"{document}-"
+    pages = [f"{document}.{suffix}" for suffix in request.formats]
+    names = [*pages, f"{prefix}tables.xlsx", f"{prefix}results.json"]
+    quarto.find_quarto()
+    _protect_data(report.study, [request.output / name for name in names])
+    output = OutputFolder(request.output, request.overwrite)
+    output.check(names)
+    with tempfile.TemporaryDirectory(prefix="mixlasso-", ignore_cleanup_errors=True) as name:
+        project, draft = Path(name, "project"), Path(name, "draft")
+        draft.mkdir()
+        # Computed here, results show their progress and may use a cluster; Quarto finds them cached.
+        tell("Computing the results")
+        figures = _export(report.run.sample, sections, draft, prefix)
+        copy_sources(project, document, request.lang)
+        for figure in figures:
+            _copy(figure, project / figure.relative_to(_cache_home()))
+        study_file = Path(name, "study.toml")
+        study_file.write_text(report.run.sample.asked.to_toml(), "utf-8")
+        located = {STUDY_VARIABLE: study_file, "MIXLASSO_CACHE": report.run.folder}
+        paths = {key: str(Path(str(path)).absolute()) for key, path in located.items()}
+        quarto.render(project, request.formats, {**environment, **paths})
+        for page in pages:
+            _copy(project / "_output" / page, draft / page)
+        output.publish(draft)
+        written = sorted(path.name + "/" * path.is_dir() for path in draft.iterdir())
+    _prune_cache()
+    tell(f"Wrote in {request.output}: {', '.join(written)}")
+
+
+def _export(sample: Sample, sections: Sequence[Section], draft: Path, prefix: str) -> list[Path]:
+    """Write all but the pages into `draft`, and return the cached files of the figures."""
+    results = {s.name: found for s in sections if (found := s.results()) is not None}
+    write_results(draft / f"{prefix}results.json", sample, results)
+    floats = [item for section in sections for item in section.floats()]
+    tables = (item for item in floats if isinstance(item, Table))
+    write_workbook(
+        draft / f"{prefix}tables.xlsx",
+        (Sheet(t.name, t.plain_header, t.values(), t.plain_caption) for t in tables),
+    )
+    for section in sections:
+        for name, model in section.models().items():
+            from mixlasso.models.saving import save_model
+
+            (draft / f"{prefix}models").mkdir(exist_ok=True)
+            save_model(model, draft / f"{prefix}models" / f"{name}.json")
+    figures = [item for item in floats if isinstance(item, Figure)]
+    files = [figure.file() for figure in tqdm(figures, "Drawing", unit="figure", mininterval=1)]
+    for file in files:
+        _copy(file, draft / f"{prefix}figures" / file.name)
+    return files
+
+
+def _copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, target)
+
+
+def _protect_data(study: Study, targets: list[Path]) -> None:
+    data = study.source.file
+    if data and any(target.exists() and target.samefile(data) for target in targets):
+        raise InputError(f"The output would replace the data, {data}. Choose another with -o.")
+
+
+def _cache_home() -> Path:
+    """Where the command keeps results and figures between runs."""
+    named = os.environ.get("MIXLASSO_CACHE")
+    return Path(named) if named else platformdirs.user_cache_path("mixlasso") / "reports"
+
+
+def _prune_cache() -> None:
+    """Forget old studies in the user's cache. A folder that the user named is left alone."""
+    if os.environ.get("MIXLASSO_CACHE"):
+        return
+    oldest = time.time() - CACHE_DAYS * 24 * 3600
+    for file in _cache_home().rglob("*.p*"):
+        with contextlib.suppress(OSError):
+            if file.stat().st_mtime < oldest:
+                file.unlink()
+                file.parent.rmdir()

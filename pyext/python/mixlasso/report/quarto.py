@@ -1,0 +1,80 @@
+"""Find Quarto and run it."""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+from mixlasso.errors import InputError
+
+_QUARTO_FORMATS = {"html": "html", "pdf": "typst", "docx": "docx"}
+_CELL = re.compile(r"Cell (\d+)/(\d+)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_LOG_LINES = 25
+
+
+class RenderError(InputError):
+    """Quarto failed; the message ends with its last words."""
+
+
+def find_quarto() -> str:
+    """The `quarto` beside this Python, else the one on PATH."""
+    found = shutil.which("quarto", path=sysconfig.get_path("scripts")) or shutil.which("quarto")
+    if found is None:
+        raise InputError(
+            "Quarto is not installed. Get it with `pip install quarto-cli`, with "
+            "`conda install -c conda-forge quarto`, or from https://quarto.org."
+        )
+    return found
+
+
+def render(project: Path, formats: Sequence[str], environment: Mapping[str, str]) -> None:
+    """Render the project in the folder `project`, with a bar for its cells."""
+    command = [find_quarto(), "render", "--to", ",".join(_QUARTO_FORMATS[f] for f in formats)]
+    inherited = {k: v for k, v in os.environ.items() if k != "QUARTO_PROFILE"}
+    # The cells must run in this Python, whatever other kernels the user has installed.
+    kernel = {"QUARTO_PYTHON": sys.executable, "JUPYTER_PREFER_ENV_PATH": "1"}
+    log: list[str] = []
+    with (
+        subprocess.Popen(
+            command,
+            cwd=project,
+            env={**inherited, **kernel, **environment},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        ) as quarto,
+        tqdm(desc=f"Rendering {', '.join(formats)}", unit="cell", mininterval=1) as bar,
+    ):
+        try:
+            for line in quarto.stdout or ():
+                log.append(_COLOUR.sub("", line))
+                if cell := _CELL.search(line):
+                    bar.total = int(cell[2]) * len(formats)
+                    bar.update()
+        except BaseException:
+            _stop(quarto.pid)
+            raise
+    if quarto.returncode:
+        last_words = "".join(log[-_LOG_LINES:]).strip()
+        raise RenderError(f"Quarto failed, so no output was changed. It said:\n{last_words}")
+
+
+def _stop(pid: int) -> None:
+    """End Quarto and all it started: its kernel has its own session, which Ctrl-C misses."""
+    import psutil
+
+    with contextlib.suppress(psutil.NoSuchProcess):
+        quarto = psutil.Process(pid)
+        for process in [quarto, *quarto.children(recursive=True)]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
