@@ -32,6 +32,7 @@ format:
     toc: true
     toc-depth: 2
     toc-location: left
+    format-links: false
     anchor-sections: false
     appendix-style: none
     embed-resources: true

@@ -30,12 +30,42 @@ function word.heading(heading, label)
   return heading
 end
 
+local LINE, PADDING = 96, 3 -- characters of table text across the page, and between two cells
+
+-- Each column gets room for its longest word; what is left goes to those whose text would wrap.
+local function fitted(tbl)
+  local least, most = {}, {}
+  local function measure(rows, is_header)
+    for _, row in ipairs(rows) do
+      for j, cell in ipairs(row.cells) do
+        local text = pandoc.utils.stringify(cell.contents)
+        for piece in text:gmatch("[^ ]+") do least[j] = math.max(least[j] or 1, utf8.len(piece)) end
+        most[j] = math.max(most[j] or 1, math.min(utf8.len(text), is_header and 14 or LINE))
+      end
+    end
+  end
+  measure(tbl.head.rows, true)
+  for _, body in ipairs(tbl.bodies) do measure(body.body) end
+  local needed, wanted = 0, 0
+  for j = 1, #tbl.colspecs do
+    least[j] = (least[j] or 1) + PADDING
+    most[j] = math.max(most[j] + PADDING, least[j]) - least[j]
+    needed, wanted = needed + least[j], wanted + most[j]
+  end
+  local granted = math.max(0, math.min(1, (LINE - needed) / math.max(wanted, 1)))
+  tbl.colspecs = tbl.colspecs:map(function(spec, j)
+    return { spec[1], (least[j] + granted * most[j]) / math.max(LINE, needed) }
+  end)
+  tbl.attributes["tbl-colwidths"] = "true"
+  return tbl:walk { Plain = function(text) return styled("Table Text", pandoc.Para(text.content)) end }
+end
+
 local CAPTIONS = { tbl = "Table Caption", fig = "Image Caption" }
 
 function word.float(entry, content)
   local text = pandoc.Inlines { pandoc.Strong(entry.label), pandoc.Space() } .. entry.title
   local caption = styled(CAPTIONS[entry.kind], pandoc.Para(text))
-  local parts = entry.kind == "tbl" and { caption, styled("Table Text", content) }
+  local parts = entry.kind == "tbl" and { caption, pandoc.Div(content:walk { Table = fitted }) }
     or { styled("Captioned Figure", pandoc.Para(pandoc.utils.blocks_to_inlines(content))), caption }
   return pandoc.Div(parts, { id = entry.id })
 end

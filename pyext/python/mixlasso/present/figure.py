@@ -42,7 +42,7 @@ class Figure:
         """A captioned image, for a document in the working directory."""
         image = self.file().resolve().relative_to(Path.cwd().resolve()).as_posix()
         return Markdown(
-            f'\n::: {{#fig-{self.name}}}\n![]({image}){{width=100% fig-alt="{escape(self.alt)}"}}'
+            f'\n::: {{#fig-{self.name}}}\n![]({image}){{fig-alt="{escape(self.alt)}"}}'
             f"\n\n{escape(self.caption)}\n:::\n"
         )
 
