@@ -45,6 +45,10 @@ impl Loss for GramLoss<'_> {
         self.outputs
     }
 
+    fn is_cheap(&self) -> bool {
+        self.outputs == 1 || self.columns() * self.outputs <= 100
+    }
+
     fn column_moments(&self) -> Vec<[f64; 2]> {
         (0..self.columns()).map(|j| self.with_intercept_and_itself(j)).collect()
     }

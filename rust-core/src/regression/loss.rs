@@ -16,6 +16,9 @@ pub trait Loss: Send + Sync {
 
     fn outputs(&self) -> usize;
 
+    /// Whether a Newton step costs next to nothing.
+    fn is_cheap(&self) -> bool;
+
     /// The weighted mean and mean square of every column.
     fn column_moments(&self) -> Vec<[f64; 2]>;
 

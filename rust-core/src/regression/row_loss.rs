@@ -255,6 +255,10 @@ impl Loss for RowLoss<'_> {
         self.outputs
     }
 
+    fn is_cheap(&self) -> bool {
+        self.entries[0] * self.columns * self.outputs <= 10_000
+    }
+
     fn column_moments(&self) -> Vec<[f64; 2]> {
         let pairs: Vec<_> = (0..self.columns).map(|j| (j, 0)).collect();
         self.two_moments(&pairs, |part| part.weights.clone())

@@ -130,7 +130,7 @@ impl<'a, L: Loss> Walk<'a, L> {
             );
             self.load(&start);
             self.set_terms(|_, term| if is_unpenalised(&term) { term } else { PINNED });
-            let start = self.minimise(1e-10 * self.null_loss.sqrt())?;
+            let start = self.minimise(1e-10 * self.residual_size())?;
             self.select(again);
             self.load(&start);
             self.point.gradient.resize(self.point.coef.len(), 0.0);
@@ -141,7 +141,7 @@ impl<'a, L: Loss> Walk<'a, L> {
         self.scores = gradients.enumerate().map(|(j, gradient)| self.score(j, gradient)).collect();
         for ((score, term), unit) in self.scores.iter_mut().zip(&self.terms).zip(&self.units) {
             // A gradient that is only rounding error must not set the scale of the grid.
-            if *score * term.l1 * unit <= 1e-12 * self.null_loss.sqrt() {
+            if *score * term.l1 * unit <= 1e-12 * self.residual_size() {
                 *score = 0.0;
             }
             self.entry = self.entry.max(*score);
@@ -223,6 +223,11 @@ impl<'a, L: Loss> Walk<'a, L> {
         Ok(refits)
     }
 
+    /// The scale of the gradient's rounding error.
+    fn residual_size(&self) -> f64 {
+        if self.loss.family() == Family::Gaussian { self.null_loss.sqrt() } else { 1.0 }
+    }
+
     fn strengths(&self, alpha: f64) -> (f64, f64) {
         (alpha * self.settings.l1_ratio, alpha * (1.0 - self.settings.l1_ratio))
     }
@@ -232,9 +237,8 @@ impl<'a, L: Loss> Walk<'a, L> {
     fn tolerance(&self, alpha: f64) -> f64 {
         let strength = (100.0 * alpha).clamp(1e-3 * self.entry, 0.5 * self.entry);
         let size = (strength * self.penalty_size).min(0.5 * self.gradient_size);
-        // From moments, more digits cost next to nothing.
-        let margin = if L::SCREENS || self.groups.width > 1 { 1.0 } else { 1e-2 };
-        (margin * self.settings.tolerance * size).max(1e-11 * self.null_loss.sqrt())
+        let margin = if self.loss.is_cheap() { 1e-4 } else { 1.0 };
+        (margin * self.settings.tolerance * size).max(1e-11 * self.residual_size())
     }
 
     fn minimise(&mut self, tolerance: f64) -> Result<Solution> {

@@ -61,7 +61,7 @@ def training_moments(
 
     It takes one pass over the data and no copy of it.
     """
-    responses = y.reshape(len(y), -1)
+    responses = np.ascontiguousarray(y).reshape(len(y), -1)
     return linear.training_moments(X, responses, np.ones(len(y)), core_splits(splits), n_jobs)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -32,7 +32,6 @@ class LinearModel(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.target_tags.multi_output = tags.estimator_type == "regressor"
         return tags
 
     def summary(self) -> pd.DataFrame:
@@ -68,7 +67,7 @@ class LinearModel(BaseEstimator):
         return read_new_rows(self, X, accept_sparse=True) @ self.coef_.T + self.intercept_
 
 
-class LinearRegressor(RegressorMixin, LinearModel):
+class LinearRegressor(MultiOutputMixin, RegressorMixin, LinearModel):
     """A linear model of one response or several."""
 
     def predict(self, X: Any) -> Floats:

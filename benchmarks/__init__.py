@@ -1,0 +1,1 @@
+"""Timings against other packages: `python -m benchmarks [filter]`."""

@@ -1,0 +1,1 @@
+"""Each module here has `jobs(scale)`, which yields `benchmarks.job.Job`s."""

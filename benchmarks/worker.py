@@ -1,0 +1,63 @@
+"""Times Python functions, one request per line of standard input, in any environment.
+
+Each runs in a fork, so that imports and compilation are paid once, a slow one can be stopped, and
+its memory is its own.
+"""
+
+import json
+import multiprocessing
+import pkgutil
+import resource
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from . import exchange
+
+BYTES_PER_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+def peak_memory(who: int) -> int:
+    return resource.getrusage(who).ru_maxrss * BYTES_PER_UNIT
+
+
+def measure(function: Callable[..., Any], request: dict[str, Any]) -> None:
+    """Write the result of the last call, with the best time and the first call's extra memory."""
+    values, times, memory = exchange.read(Path(request["input"])), [], 0
+    before = peak_memory(resource.RUSAGE_SELF)
+    signal.alarm(request["limit"])
+    while not times or (sum(times) < request["budget"] and len(times) < request["repeats"]):
+        start = time.perf_counter()
+        result = function(**values)
+        times.append(time.perf_counter() - start)
+        signal.alarm(0)
+        if len(times) == 1:
+            own = peak_memory(resource.RUSAGE_SELF) - before
+            memory = max(own, peak_memory(resource.RUSAGE_CHILDREN))
+    result = result() if callable(result) else result
+    measured = {"seconds": min(times), "memory": memory}
+    exchange.write(Path(request["output"]), (result or {}) | measured)
+
+
+def serve() -> None:
+    for line in sys.stdin:
+        request = json.loads(line)
+        try:
+            arguments = (pkgutil.resolve_name(request["target"]), request)
+        except ImportError:
+            traceback.print_exc()
+            print("status: failed", flush=True)
+            continue
+        child = multiprocessing.get_context("fork").Process(target=measure, args=arguments)
+        child.start()
+        child.join()
+        status = {0: "done", -signal.SIGALRM: "slower"}.get(child.exitcode or 0, "failed")
+        print(f"\nstatus: {status}", flush=True)
+
+
+if __name__ == "__main__":
+    serve()
