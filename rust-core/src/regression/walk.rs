@@ -139,9 +139,10 @@ impl<'a, L: Loss> Walk<'a, L> {
         }
         let gradients = self.point.gradient.chunks(outputs);
         self.scores = gradients.enumerate().map(|(j, gradient)| self.score(j, gradient)).collect();
+        let rounding = 1e-12 * self.residual_size();
         for ((score, term), unit) in self.scores.iter_mut().zip(&self.terms).zip(&self.units) {
             // A gradient that is only rounding error must not set the scale of the grid.
-            if *score * term.l1 * unit <= 1e-12 * self.residual_size() {
+            if *score * term.l1 * unit <= rounding {
                 *score = 0.0;
             }
             self.entry = self.entry.max(*score);
