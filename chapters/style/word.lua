@@ -30,7 +30,7 @@ function word.heading(heading, label)
   return heading
 end
 
-local LINE, PADDING = 96, 3 -- characters of table text across the page, and between two cells
+local LINE, PADDING = 90, 4 -- characters of table text across the page, and between two cells
 
 -- Each column gets room for its longest word; what is left goes to those whose text would wrap.
 local function fitted(tbl)
@@ -54,7 +54,7 @@ local function fitted(tbl)
   end
   local granted = math.max(0, math.min(1, (LINE - needed) / math.max(wanted, 1)))
   tbl.colspecs = tbl.colspecs:map(function(spec, j)
-    return { spec[1], (least[j] + granted * most[j]) / math.max(LINE, needed) }
+    return { spec[1], (least[j] + granted * most[j]) / (needed + granted * wanted) }
   end)
   tbl.attributes["tbl-colwidths"] = "true"
   return tbl:walk { Plain = function(text) return styled("Table Text", pandoc.Para(text.content)) end }
