@@ -1,0 +1,331 @@
+"""The effect of a treatment among many controls, with intervals that survive their selection."""
+
+import warnings
+from dataclasses import dataclass
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from ..data.names import find_name, quoted
+from ..errors import InputError
+from ..models.inputs import Floats, read_predictors, read_response, require_choice, require_number
+from ..models.linear_cv import LassoCV
+from ..models.logistic import LogisticNetCV
+from ..models.plugin_lasso import Regression, Standardized, select
+from ..plots.estimates import draw_intervals
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+METHODS = ("double_selection", "partialling_out")
+NEARLY_DETERMINED = 0.95  # the share of a treatment's variance from which the controls warn
+_DETERMINED = 1 - 1e-10
+
+
+class WeakIdentificationWarning(UserWarning):
+    """The controls leave little or none of a treatment's variation to learn its effect from."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One treatment's effect, with the controls that each step chose.
+
+    `explained` is the share of the treatment's variance that those controls explain. Where they
+    explain all of it, or leave no degree of freedom, the effect and its standard error are NaN.
+    """
+
+    effect: float
+    std_error: float
+    explained: float
+    outcome_controls: list[str]
+    treatment_controls: list[str]
+    controls: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    """What `double_lasso` found.
+
+    With one treatment, each property is that treatment's value. With several it is a Series by
+    treatment. `estimates` holds an `Estimate` per treatment in either case.
+    """
+
+    estimates: dict[str, Estimate]
+    method: str
+    penalty: str
+    level: float
+
+    def __repr__(self) -> str:
+        return f"Double lasso ({self.method}, {self.penalty} penalty)\n{self.summary()}"
+
+    @property
+    def effect(self) -> Any:
+        """The change in y per unit of the treatment."""
+        return self._each("effect")
+
+    @property
+    def std_error(self) -> Any:
+        """The effect's standard error."""
+        return self._each("std_error")
+
+    @property
+    def interval(self) -> tuple[Any, Any]:
+        """The lower and the upper end of the confidence interval at `level`."""
+        margin = ndtri(0.5 + self.level / 2) * self.std_error
+        return self.effect - margin, self.effect + margin
+
+    @property
+    def p_value(self) -> Any:
+        """The two-sided p-value for an effect of zero, not adjusted for several treatments."""
+        return 2 * ndtr(-abs(self.effect / self.std_error))
+
+    @property
+    def outcome_controls(self) -> Any:
+        """The controls selected to predict y."""
+        return self._each("outcome_controls")
+
+    @property
+    def treatment_controls(self) -> Any:
+        """The controls selected to predict the treatment."""
+        return self._each("treatment_controls")
+
+    @property
+    def controls(self) -> Any:
+        """The controls selected in either step."""
+        return self._each("controls")
+
+    def summary(self) -> pd.DataFrame:
+        """A regression table with a row per treatment."""
+        lower, upper = self.interval
+        table = {
+            "effect": self.effect,
+            "std_error": self.std_error,
+            "z": self.effect / self.std_error,
+            "p_value": self.p_value,
+            "lower": lower,
+            "upper": upper,
+            "controls": [len(estimate.controls) for estimate in self.estimates.values()],
+        }
+        return pd.DataFrame(table, list(self.estimates))
+
+    def plot(self, ax: "Axes | None" = None, lang: str = "en") -> "Axes":
+        """Each effect with its confidence interval."""
+        table = self.summary()[["effect", "lower", "upper"]]
+        return draw_intervals(list(table.index), table.to_numpy(), self.level, ax, lang)
+
+    def _each(self, field: str) -> Any:
+        values = {name: getattr(estimate, field) for name, estimate in self.estimates.items()}
+        return pd.Series(values, name=field) if len(values) > 1 else values.popitem()[1]
+
+
+def double_lasso(
+    X: Any,
+    y: Any,
+    treatment: Any,
+    *,
+    method: str = "double_selection",
+    penalty: str = "plugin",
+    cov_type: str = "robust",
+    level: float = 0.95,
+    cv: Any = 10,
+    groups: ArrayLike | None = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+) -> Effects:
+    """Estimate a treatment's effect on y, choosing the controls with two lassos.
+
+    One lasso predicts y from the controls and the other predicts the treatment, so that a
+    confounder is missed only if it matters little to both. The effect is causal only if the
+    controls hold every confounder. Standard errors take the rows to be independent.
+
+    Parameters
+    ----------
+    X : array or DataFrame
+        The controls. Text and categorical columns become dummies; constant columns are ignored.
+    y : array
+        The outcome.
+    treatment : name, position, list of those, array, Series or DataFrame
+        Columns of X, or values of their own. A category stands for its dummies. Each of several
+        treatments has the others among its controls.
+    method : {"double_selection", "partialling_out"}
+        Regress y on the treatment and both selections, or y's post-lasso residuals on the
+        treatment's.
+    penalty : {"plugin", "cv"}
+        The heteroscedastic plug-in penalty, or cross-validation with the one-standard-error rule
+        and a logistic lasso to select a binary treatment's controls. Refits are least squares.
+    cov_type : {"robust", "classical"}
+        R's hdm reports the robust error for double selection, the classical for partialling out.
+    level : float
+        The confidence level of `interval`.
+    cv, groups, random_state, n_jobs
+        As in `LassoCV`, for `penalty="cv"`.
+
+    Warns
+    -----
+    WeakIdentificationWarning
+        If the selected controls explain over 95% of a treatment's variance.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(500, 50))
+    >>> d = X[:, 0] + rng.normal(size=500)
+    >>> found = double_lasso(X, 0.5 * d + 2 * X[:, 0] + rng.normal(size=500), d)
+    >>> lower, upper = found.interval
+    >>> bool(lower < 0.5 < upper), found.controls
+    (True, ['x0'])
+    """
+    require_choice("method", method, METHODS)
+    require_choice("penalty", penalty, ("plugin", "cv"))
+    require_choice("cov_type", cov_type, ("robust", "classical"))
+    require_number("level", level, 1e-6, 1 - 1e-12)
+    table, names, targets = _assemble(X, y, treatment)
+    outcome = len(names)
+    regressions = [
+        Regression(target, np.delete(np.arange(outcome), column))
+        for column in targets
+        for target in (outcome, column)
+    ]
+    if penalty == "plugin":
+        kept = select(table, regressions)
+    else:
+        options = {"cv": cv, "rule": "1se", "random_state": random_state, "n_jobs": n_jobs}
+        kept = [_select_by_cv(table, each, outcome, groups, options) for each in regressions]
+    estimates = {}
+    for column, for_y, for_d in zip(targets, kept[::2], kept[1::2], strict=True):
+        union = np.union1d(for_y, for_d)
+        found = estimate_effect(table, column, for_y, for_d, method, cov_type)
+        chosen = ([names[j] for j in columns] for columns in (for_y, for_d, union))
+        estimates[names[column]] = Estimate(*found, *chosen)
+    _warn_if_weak(estimates)
+    return Effects(estimates, method, penalty, level)
+
+
+def estimate_effect(
+    table: Standardized,
+    column: int,
+    for_y: np.ndarray,
+    for_d: np.ndarray,
+    method: str,
+    cov_type: str = "robust",
+) -> tuple[float, float, float]:
+    """The effect of `column` on the table's last, its standard error, and its explained share."""
+    outcome, n = table.width - 1, table.n
+    union = np.union1d(for_y, for_d)
+    if method == "double_selection":
+        for_y = for_d = union
+    u, v = table.residuals(outcome, for_y), table.residuals(column, for_d)
+    variation, free = v @ v, n - len(union) - 1
+    explained = float(1 - variation / n)
+    if explained > _DETERMINED or free < 2:
+        return np.nan, np.nan, explained
+    effect = u @ v / variation
+    errors = u - effect * v
+    if cov_type == "robust":
+        variance = n / free * np.square(v * errors).sum() / variation**2
+    else:
+        variance = errors @ errors / (free - 1 if method == "double_selection" else n - 2)
+        variance /= variation
+    units = table.sd[outcome] / table.sd[column]
+    return effect * units, np.sqrt(variance) * units, explained
+
+
+def _assemble(X: Any, y: Any, treatment: Any) -> tuple[Standardized, list[str], list[int]]:
+    """The varying controls, the treatments and last y as one table; names; the treatments."""
+    design, columns = read_predictors(X)
+    y, names, blocks = read_response(y, len(design)), columns.names, [design]
+    if len(y) < 4:
+        raise InputError(f"An effect needs at least 4 rows, but X has {len(y)}.")
+    keys = _as_keys(treatment, len(y))
+    if keys is None:
+        values, own = _read_values(treatment, len(y))
+        if twice := sorted(set(own) & set(names)):
+            raise InputError(f"treatment {quoted(twice)} is in X too; pass its name instead.")
+        targets = list(range(len(names), len(names) + len(own)))
+        names, blocks = [*names, *own], [design, values]
+    else:
+        targets = [j for key in keys for j in _find_columns(key, X, columns)]
+    if not targets:
+        raise InputError("treatment is empty, or a category with one level.")
+    values = np.concatenate([*blocks, y[:, None]], axis=1)
+    varies = np.ptp(values, axis=0) > 0
+    if not varies[-1]:
+        raise InputError("y is constant, so no effect on it can be estimated.")
+    if constant := [names[j] for j in targets if not varies[j]]:
+        raise InputError(f"treatment {quoted(constant)} is constant, so it can show no effect.")
+    places = np.cumsum(varies) - 1
+    return (
+        Standardized(values if varies.all() else values[:, varies]),
+        [name for name, kept in zip(names, varies, strict=False) if kept],
+        [int(places[j]) for j in dict.fromkeys(targets)],
+    )
+
+
+def _as_keys(treatment: Any, rows: int) -> list[Any] | None:
+    """The names or positions that `treatment` gives, or None if it holds a value per row."""
+    if isinstance(treatment, str | Integral):
+        return [treatment]
+    if np.ndim(treatment) == 1 and len(treatment) != rows and not isinstance(treatment, pd.Series):
+        keys = list(treatment)
+        if len(set(keys)) == len(keys) and all(isinstance(key, str | Integral) for key in keys):
+            return keys
+    return None
+
+
+def _find_columns(key: Any, X: Any, columns: Any) -> list[int]:
+    if not isinstance(key, str):
+        if isinstance(X, pd.DataFrame) and key in X.columns:
+            key = str(key)
+        elif -len(columns.variables) <= key < len(columns.variables):
+            key = columns.variables[key]
+        else:
+            raise InputError(f"treatment {key} is outside the columns of X.")
+    name = find_name(key, dict.fromkeys([*columns.variables, *columns.names]), "treatment")
+    known = columns.sources if name in columns.variables else columns.names
+    return [j for j, each in enumerate(known) if each == name]
+
+
+def _read_values(treatment: Any, rows: int) -> tuple[Floats, list[str]]:
+    if np.ndim(treatment) not in (1, 2) or len(treatment) != rows:
+        raise InputError(f"treatment must name columns of X, or have X's {rows} rows.")
+    if np.ndim(treatment) == 1:
+        name = getattr(treatment, "name", None)
+        treatment = pd.DataFrame({"treatment" if name is None else name: treatment})
+    elif not isinstance(treatment, pd.DataFrame):
+        treatment = pd.DataFrame(treatment).add_prefix("treatment")
+    try:
+        values, columns = read_predictors(treatment)
+    except InputError as error:
+        raise InputError(f"treatment is not usable: {error}") from error
+    return values, columns.names
+
+
+def _select_by_cv(
+    table: Standardized, regression: Regression, outcome: int, groups: Any, options: dict[str, Any]
+) -> np.ndarray:
+    if not len(regression.candidates):
+        return regression.candidates
+    controls, target = table.values[:, regression.candidates], table.values[:, regression.target]
+    if regression.target != outcome and len(np.unique(target)) == 2:
+        coef = LogisticNetCV(**options).fit(controls, target > 0, groups=groups).coef_
+    else:
+        coef = LassoCV(**options).fit(controls, target, groups=groups).coef_
+    return regression.candidates[np.ravel(coef) != 0]
+
+
+def _warn_if_weak(estimates: dict[str, Estimate]) -> None:
+    lost = [name for name, found in estimates.items() if np.isnan(found.effect)]
+    weak = [name for name, found in estimates.items() if found.explained > NEARLY_DETERMINED]
+    weak = [name for name in weak if name not in lost]
+    messages = [
+        f"The controls determine the treatment {quoted(lost)}, or leave too few rows, so its "
+        "effect cannot be estimated." * bool(lost),
+        f"The controls nearly determine the treatment {quoted(weak)}: they explain over "
+        f"{NEARLY_DETERMINED:.0%} of its variance, and its effect rests on the rest." * bool(weak),
+    ]
+    for message in filter(None, messages):
+        warnings.warn(message, WeakIdentificationWarning, stacklevel=3)

@@ -1,0 +1,284 @@
+"""Partial least squares regression, with the number of components chosen by cross-validation."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
+from sklearn.model_selection import LeaveOneOut
+from sklearn.utils.validation import check_is_fitted
+
+from ..errors import InputError
+from ..language.language import Language
+from ..plots import pls as drawings
+from ..plots import theme
+from .folds import Rows, Splits, resolve_splits
+from .inputs import (
+    Floats,
+    read_new_rows,
+    read_predictors,
+    read_response,
+    require_choice,
+    require_count,
+)
+from .pls_folds import Fit, cross_validate
+from .pls_reading import MIN_Q2_GAIN, RULES, Reading
+from .summary import Summary
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(repr=False, eq=False)
+class PLSCV(RegressorMixin, TransformerMixin, BaseEstimator):
+    """PLS regression of one response, equal to NIPALS, also with more columns than rows.
+
+    Parameters
+    ----------
+    max_components : int
+        The most components to try. The rank of X caps it.
+    cv : int, "loo", splitter or list of (train, test)
+        A count makes random folds, at most one per row; "loo" leaves out one row at a time.
+    scale : bool
+        Divide each column by its standard deviation, learned inside each fold.
+    rule : {"max_q2", "parsimonious"}
+        The count with the largest Q2, or the first after which Q2 gains less than 0.05.
+    random_state : int, optional
+        Seeds the folds when `cv` is a count.
+    n_jobs : int, optional
+        Threads; by default every core. The result does not depend on it.
+
+    Attributes
+    ----------
+    n_components_ : int
+        The chosen count, to which `coef_`, `intercept_`, `vip_` and the predictions belong.
+    coef_, intercept_ : ndarray
+        In original units. `coef_path_` has a row of coefficients per count, and
+        `standardized_coef_` is `coef_` in standard deviations of X and y.
+    r2x_, r2y_, q2_, rmsec_, rmsecv_ : ndarray
+        Per count from 1: the shares of X and y that are explained, 1 - PRESS / sum (y - mean)^2,
+        and the root mean squared errors of the fit and of cross-validation.
+    vip_ : ndarray
+        Variable importance in projection. Its squares average 1 over the columns that vary.
+    x_scores_, x_weights_, x_loadings_, y_loadings_ : ndarray
+        With a column for every component tried, on the scaled X.
+    correlation_loadings_, y_correlation_loadings_ : ndarray
+        The correlations of the columns, and of y, with the scores.
+    oof_prediction_ : ndarray
+        Each row's prediction by the folds that held it out; NaN if none did.
+    column_names_, dropped_ : list of str
+        The encoded columns, and the constant ones among them, whose coefficient and VIP are 0.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> model = PLSCV(cv="loo", rule="parsimonious").fit(X, y)
+    >>> model.n_components_, list(model.importance().index[:2])
+    (2, ['bmi', 's5'])
+    """
+
+    max_components: int = 10
+    cv: Any = 10
+    scale: bool = True
+    rule: str = "max_q2"
+    _: KW_ONLY
+    random_state: Any = 0
+    n_jobs: int | None = None
+
+    def fit(self, X: Any, y: Any, groups: ArrayLike | None = None) -> Self:
+        """Choose the number of components. With `groups`, folds hold out whole groups."""
+        require_count("max_components", self.max_components)
+        require_choice("rule", self.rule, RULES)
+        X, columns = read_predictors(X)
+        y = read_response(y, len(X))
+        n, p = X.shape
+        if n < 3:
+            raise InputError(f"PLS needs at least 3 complete rows, but X has n_samples={n}.")
+        if np.ptp(y) == 0:
+            raise InputError("y is constant, so there is nothing to predict.")
+        count = min(self.max_components, n - 1, p)
+        splits = self._splits(X, y, groups)
+        fit, tested, residuals = cross_validate(X, y, splits, count, self.scale, self.n_jobs)
+        if (varying := np.count_nonzero(fit.squares)) < 2:
+            raise InputError(f"PLS needs 2 predictors that vary, but X has n_features={varying}.")
+        columns.attach(self)
+        self.dropped_ = [self.column_names_[j] for j in np.flatnonzero(fit.squares == 0)]
+        # With y orthogonal to X there is no component; one of zeros stands for the mean model.
+        count = max(1, int(np.count_nonzero(fit.components.score_squares)))
+        self._describe(fit, X, y, count)
+        self._choose(y, tested, residuals[:, :count])
+        self._adopt(fit, y)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """The fitted mean of each row."""
+        return (read_new_rows(self, X) - self._x_mean) @ self.coef_ + self._y_mean
+
+    def transform(self, X: Any) -> Floats:
+        """The scores of each row on the chosen components."""
+        return (read_new_rows(self, X) - self._x_mean) @ self._rotations.T
+
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+        """The names of the columns of `transform`."""
+        check_is_fitted(self, "coef_")
+        return np.array([f"component{a + 1}" for a in range(self.n_components_)], dtype=object)
+
+    def cv_summary(self) -> pd.DataFrame:
+        """R2X, R2Y, Q2, RMSEC and RMSECV for each number of components."""
+        check_is_fitted(self, "coef_")
+        shares = {"R2X": self.r2x_, "R2Y": self.r2y_, "Q2": self.q2_}
+        errors = {"RMSEC": self.rmsec_, "RMSECV": self.rmsecv_}
+        return pd.DataFrame(shares | errors, pd.RangeIndex(1, len(self.q2_) + 1, name="components"))
+
+    def importance(self) -> pd.DataFrame:
+        """The columns by falling VIP, with their coefficients in original and standard units."""
+        order = self.ranking()
+        table = {"VIP": self.vip_, "coefficient": self.coef_, "standard": self.standardized_coef_}
+        return pd.DataFrame(table, self.column_names_).iloc[order]
+
+    def ranking(self, top: int | None = None) -> Rows:
+        """The positions of the columns that vary, or of the `top` few, by falling VIP."""
+        check_is_fitted(self, "coef_")
+        if top is not None:
+            require_count("top", top)
+        return self._varying[np.argsort(-self.vip_[self._varying], kind="stable")][:top]
+
+    def reading(self) -> Reading:
+        """The chosen model's figures, with the verdicts on its quality and on overfitting."""
+        order, at = self.ranking(), self.n_components_ - 1
+        return Reading(
+            components=self.n_components_,
+            tried=len(self.q2_),
+            capped=len(self.q2_) < self.max_components,
+            r2x=float(self.r2x_[at]),
+            r2y=float(self.r2y_[at]),
+            q2=float(self.q2_[at]),
+            rmsecv=float(self.rmsecv_[at]),
+            columns=len(order),
+            important=[self.column_names_[j] for j in order[self.vip_[order] > 1 + 1e-9]],
+            dropped=self.dropped_,
+        )
+
+    def summary(self, lang: str = "en") -> Summary:
+        """A conclusion in plain language, the table of components, and the ten largest VIPs."""
+        tables = (self.cv_summary(), self.importance().head(10))
+        texts = (table.to_string(float_format="{:.4g}".format) for table in tables)
+        return Summary("\n\n".join(["\n".join(self.reading().sentences(Language(lang))), *texts]))
+
+    def plot(self, ax: "Axes | None" = None, lang: str = "en") -> "Axes":
+        """RMSEC and RMSECV against the number of components."""
+        check_is_fitted(self, "coef_")
+        with theme.drawing(ax, Language(lang)) as ax:
+            drawings.draw_errors(ax, self.rmsec_, self.rmsecv_, self.n_components_, Language(lang))
+        return ax
+
+    def plot_vip(
+        self, top: int | None = None, ax: "Axes | None" = None, lang: str = "en"
+    ) -> "Axes":
+        """VIP with the line at 1: bars, or a curve for more than 30 columns."""
+        return self._plot_columns(self.ranking(top), self.vip_, "vip", 1, ax, lang)
+
+    def plot_coefficients(
+        self, top: int | None = None, ax: "Axes | None" = None, lang: str = "en"
+    ) -> "Axes":
+        """The coefficients in standard units: bars in the order of VIP, or a curve."""
+        return self._plot_columns(self.ranking(top), self.standardized_coef_, "coef", 0, ax, lang)
+
+    def plot_biplot(
+        self,
+        top: int | None = None,
+        dimensions: int = 2,
+        ax: "Axes | None" = None,
+        lang: str = "en",
+    ) -> "Axes":
+        """Correlation loadings on the first 2 or 3 components: of all columns, or the `top` few.
+
+        The circles mark all and half of a column's variance. Among more than 30 columns, the ten
+        with the largest VIP are named. For 3 dimensions, `ax` must have the "3d" projection.
+        """
+        shown, words = self.ranking(top), Language(lang)
+        require_count("dimensions", dimensions, 2, 3)
+        if dimensions > len(self.q2_):
+            raise InputError(f"This biplot needs {dimensions} components, not {len(self.q2_)}.")
+        with theme.drawing(
+            ax, words, height=4.4, projection="3d" * (dimensions == 3) or None
+        ) as ax:
+            drawings.draw_biplot(
+                ax,
+                self.correlation_loadings_[:, :dimensions],
+                self.y_correlation_loadings_[:dimensions],
+                self.column_names_,
+                shown,
+                np.diff(self.r2x_, prepend=0),
+                words,
+            )
+        return ax
+
+    def _plot_columns(
+        self, shown: Rows, values: Floats, key: str, line: float, ax: "Axes | None", lang: str
+    ) -> "Axes":
+        words = Language(lang)
+        with theme.drawing(ax, words, height=4) as ax:
+            title = words.text("pls_model.plot", key)
+            drawings.draw_columns(ax, values, self.column_names_, shown, title, line, words)
+        return ax
+
+    def _splits(self, X: Floats, y: Floats, groups: ArrayLike | None) -> Splits | None:
+        cv = self.cv
+        if isinstance(cv, str):
+            require_choice("cv", cv, ("loo",))
+        if isinstance(cv, str | LeaveOneOut) or (isinstance(cv, int) and cv >= len(X)):
+            if groups is None:
+                return None
+            cv = len(X)
+        splits = resolve_splits(cv, X, y, groups, random_state=self.random_state)
+        if not all(len(train) and len(test) for train, test in splits):
+            raise InputError("Every split of cv needs training rows and test rows.")
+        return splits
+
+    def _describe(self, fit: Fit, X: Floats, y: Floats, count: int) -> None:
+        parts, scores = fit.components, fit.scores(X)
+        residuals = fit.residuals(scores, y)[:, :count]
+        squares, total = parts.score_squares[:count], y.var() * len(y)
+        lengths = np.sqrt(np.where(squares > 0, squares, np.inf))
+        spreads = np.sqrt(np.where(fit.squares > 0, fit.squares, np.inf))
+        self.x_scores_, self.x_weights_ = scores[:, :count], parts.weights[:count].T
+        self.x_loadings_ = (parts.products[:count] * parts.unit).T / lengths**2
+        self.y_loadings_ = parts.y_loadings[:count]
+        self.correlation_loadings_ = (parts.products[:count] / spreads).T / lengths
+        self.y_correlation_loadings_ = self.y_loadings_ * np.sqrt(squares / total)
+        self.coef_path_ = np.cumsum(parts.rotations[:count] * self.y_loadings_[:, None], axis=0)
+        explained = squares * np.square(self.x_loadings_).sum(axis=0)
+        self.r2x_ = explained.cumsum() / (fit.squares @ parts.unit**2)
+        errors = np.einsum("ij,ij->j", residuals, residuals)
+        self.r2y_, self.rmsec_ = 1 - errors / total, np.sqrt(errors / len(y))
+
+    def _choose(self, y: Floats, tested: Rows, residuals: Floats) -> None:
+        press = np.einsum("ij,ij->j", residuals, residuals)
+        self.rmsecv_ = np.sqrt(press / len(tested))
+        self.q2_ = 1 - press / np.square(y[tested] - y.mean()).sum()
+        if self.rule == "max_q2":
+            enough = self.q2_ >= self.q2_.max() - 1e-10  # a tie goes to the fewer components
+        else:
+            enough = np.append(np.diff(self.q2_) < MIN_Q2_GAIN, True)
+        self.n_components_ = int(enough.argmax()) + 1
+        sums = np.bincount(tested, residuals[:, self.n_components_ - 1], len(y))
+        times = np.bincount(tested, minlength=len(y))
+        self.oof_prediction_ = y - sums / np.where(times, times, np.nan)
+
+    def _adopt(self, fit: Fit, y: Floats) -> None:
+        chosen = self.n_components_
+        self._x_mean, self._y_mean = fit.x_mean.copy(), fit.y_mean
+        self._rotations = fit.components.rotations[:chosen].copy()
+        self._varying = np.flatnonzero(fit.squares)
+        self.coef_ = self.coef_path_[chosen - 1]
+        self.intercept_ = float(fit.y_mean - fit.x_mean @ self.coef_)
+        self.standardized_coef_ = self.coef_ * np.sqrt(fit.squares / len(y)) / y.std()
+        explained = self.y_correlation_loadings_[:chosen] ** 2
+        shares = np.square(self.x_weights_[:, :chosen]) @ explained / (explained.sum() or 1)
+        self.vip_ = (
+            np.sqrt(len(self._varying) * shares) if shares.any() else 1.0 * (fit.squares > 0)
+        )
