@@ -17,6 +17,8 @@ class LassoEstimate:
     alpha: float
     alpha_1se: float
     at_smallest_penalty: bool
+    nonzero_1se: int
+    sigma: float
     intercept: float
     slopes: pd.Series
     strength: pd.Series  # per variable; zero where it is not selected
@@ -39,6 +41,7 @@ class MixtureEstimate:
     slopes: pd.DataFrame  # columns x components
     strength: pd.DataFrame  # variables x components
     in_gate: pd.Series
+    rules: list
     separation: pd.Series  # the share of each variable's variation that lies between components
     response_separation: float
     gate_agreement: float  # rows whose likeliest component is the same with and without y
@@ -61,6 +64,7 @@ class Estimate:
 
     lasso: LassoEstimate
     mixtures: dict[Model, MixtureEstimate]
+    sources: dict[str, str]  # the variable behind each column of the design
 
 
 def holdout_training(run: Run, response: str) -> Training:
@@ -90,6 +94,7 @@ def estimate(run: Run, response: str) -> Estimate:
     return Estimate(
         _lasso(fits),
         {m: _mixture(fits, m, training, assignments(run, response, m)) for m in MIXTURES},
+        dict(zip(fits.encoder.columns_, fits.encoder.sources_, strict=True)),
     )
 
 
@@ -123,6 +128,8 @@ def _lasso(fits: Fits) -> LassoEstimate:
         alpha=lasso.alpha_,
         alpha_1se=lasso.alpha_1se_,
         at_smallest_penalty=bool(lasso.alpha_ <= lasso.alphas_.min()),
+        nonzero_1se=int(lasso.path_.df[np.argmin(np.abs(lasso.alphas_ - lasso.alpha_1se_))]),
+        sigma=fits.models[Model.LASSO].sigma_,
         intercept=intercept,
         slopes=slopes[1],
         strength=fits.strengths(slopes)[0],
@@ -152,6 +159,7 @@ def _mixture(fits: Fits, kind: Model, training: Training, labels: np.ndarray) ->
         components=components,
         slopes=slopes,
         strength=fits.strengths(slopes).set_axis(slopes.columns, axis=1),
+        rules=model.regime_rules(fits.inputs(kind, training.X)),
         in_gate=fits.gate_variables(kind),
         separation=separation(training.X, labels),
         response_separation=separation(pd.DataFrame({"y": training.y}), labels).item(),

@@ -15,6 +15,7 @@ from .run import Run, step
 from .scores import by_measure, models_of, score_models
 from .verdicts import (
     Coverage,
+    Outcome,
     Paired,
     Standing,
     earns_its_place,
@@ -44,6 +45,12 @@ class Contest:
     rmse: Paired
     interval_score: Paired
     earns_its_place: bool
+
+    @property
+    def wins_as_one_line(self) -> bool:
+        """Whether it beats the lasso although most folds gave it a single component."""
+        better = Outcome.BETTER in (self.rmse.outcome, self.interval_score.outcome)
+        return better and not self.earns_its_place
 
 
 @dataclass(frozen=True)
@@ -78,8 +85,8 @@ def fold_training(sample: Sample, splits: Splits, response: str, fold: Fold) -> 
 
 def score_rows(fits: Fits, sample: Sample, response: str, rows: np.ndarray) -> pd.DataFrame:
     """The scores of all fitted models on `rows` of the sample."""
-    y = np.asarray(sample.y(response))[rows]
-    return score_models(fits, sample.X.iloc[rows], y, sample.study.settings.level)
+    y = sample.y(response)[rows]
+    return score_models(fits, sample.X.iloc[rows], y, sample.study.settings.interval_level)
 
 
 def run_fold(sample: Sample, splits: Splits, response: str, fold: Fold) -> FoldResult:
@@ -108,7 +115,7 @@ def evaluate(run: Run, response: str) -> Evaluation:
     return Evaluation(
         holdout=score_rows(holdout_fits(run, response), sample, response, splits.holdout[1]),
         folds=folds,
-        coverage=judge_coverages(folds["coverage"], run.settings.level, splits.outer),
+        coverage=judge_coverages(folds["coverage"], run.settings.interval_level, splits.outer),
         contests={mixture: _contest(folds, components, mixture) for mixture in MIXTURES},
         components=components,
         frequency=frequency,

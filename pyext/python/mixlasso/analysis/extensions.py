@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..data.sample import Sample
 from ..inference.resampling import Fold, Splits
-from ..inference.stability import stability_selection
+from ..inference.stability import StabilitySelection, stability_selection
 from ..parallel import run_tasks
 from .estimation import holdout_training
 from .evaluation import evaluate, fold_training
@@ -17,6 +17,8 @@ from .rivals import predict_rivals, predict_together
 from .run import Run, step
 from .scores import models_of, rmse
 from .verdicts import Outcome, Paired, judge_folds
+
+STABLE_PROBABILITY = 0.6
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,6 @@ class Comparison:
     def mean(self, model: Model) -> float:
         """A model's mean RMSE."""
         return float(self.errors[model].mean())
-
-    @property
-    def best(self) -> Model:
-        """The model with the lowest mean RMSE; the simplest one in a tie."""
-        return Model(self.errors.mean().idxmin())
 
     def share_of_gain(self, model: Model) -> float | None:
         """How much of the joint mixture's gain on the lasso `model` has; None without a gain."""
@@ -72,11 +69,16 @@ def compare_rivals(run: Run, response: str) -> Comparison:
 
 
 @step
-def selection_probabilities(run: Run, response: str) -> pd.Series:
-    """Per variable, the share of subsamples of the training rows in which the lasso selects it."""
+def select_on_halves(run: Run, response: str) -> StabilitySelection:
+    """Stability selection on the holdout's training rows."""
     training, settings = holdout_training(run, response), run.settings
     return stability_selection(
-        training.X, training.y, n_subsamples=settings.subsamples, random_state=settings.seed
+        training.X,
+        training.y,
+        n_subsamples=settings.subsamples,
+        threshold=STABLE_PROBABILITY,
+        groups=training.groups,
+        random_state=settings.seed,
     )
 
 
@@ -85,7 +87,7 @@ def _score_rivals(
 ) -> tuple[dict[Model, float], float]:
     training = fold_training(sample, splits, response, fold)
     predictions, l1_ratio = predict_rivals(training, sample.X.iloc[fold.test])
-    y = np.asarray(sample.y(response))[fold.test]
+    y = sample.y(response)[fold.test]
     return {model: rmse(y, predicted) for model, predicted in predictions.items()}, l1_ratio
 
 

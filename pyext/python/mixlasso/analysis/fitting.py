@@ -10,14 +10,14 @@ from scipy.special import ndtr, ndtri
 
 from ..data.encoding import Encoder
 from ..data.sample import Sample
-from ..data.study import Settings
+from ..data.settings import Settings
+from ..inference.resampling import Split
 from ..models.linear_cv import LassoCV
 from ..models.mixture import MixtureLasso
 
 # With fewer training rows per column, residuals understate a linear model's error on new rows.
 ROWS_PER_COLUMN = 20
-
-Split = tuple[np.ndarray, np.ndarray]
+PENALTIES = 100
 
 
 class Model(StrEnum):
@@ -26,9 +26,11 @@ class Model(StrEnum):
     OLS = "ols"
     LASSO = "lasso"
     TWO_STAGE = "two_stage"
-    TWO_STAGE_HARD = "two_stage_hard"
+    TWO_STAGE_FLEXIBLE = (Model.INTERACTIONS, Model.POLYNOMIAL, Model.FOREST, Model.BOOSTING)
+HARD = "two_stage_hard"
     JOINT = "joint"
-    JOINT_HARD = "joint_hard"
+    JOINT_FLEXIBLE = (Model.INTERACTIONS, Model.POLYNOMIAL, Model.FOREST, Model.BOOSTING)
+HARD = "joint_hard"
     JOINT_BY_GROUP = "joint_by_group"
     ELASTIC_NET = "elastic_net"
     MULTI_RESPONSE = "multi_response"
@@ -39,6 +41,7 @@ class Model(StrEnum):
 
 
 MIXTURES = (Model.TWO_STAGE, Model.JOINT)
+FLEXIBLE = (Model.INTERACTIONS, Model.POLYNOMIAL, Model.FOREST, Model.BOOSTING)
 HARD = {Model.TWO_STAGE: Model.TWO_STAGE_HARD, Model.JOINT: Model.JOINT_HARD}
 
 
@@ -60,16 +63,22 @@ class Training:
         """The `rows` of a sample; `inner` holds positions within them."""
         X, study = sample.X.iloc[rows], sample.study
         encoder = Encoder(standardize=True, unseen="reference").fit(X)
+        groups = sample.groups if study.folds == "grouped" else None
         return cls(
             X=X,
-            y=np.asarray(sample.y(response))[rows],
+            y=sample.y(response)[rows],
             encoder=encoder,
             design=encoder.transform(X),
             inner=inner,
             settings=study.settings,
             joint_cv=inner if study.folds == "time" else study.settings.inner_folds,
-            groups=np.asarray(sample.groups)[rows] if study.folds == "grouped" else None,
+            groups=None if groups is None else groups[rows],
         )
+
+    @property
+    def alphas(self) -> np.ndarray | int:
+        """The study's penalties, or how many the data should set: y may be in any unit."""
+        return PENALTIES if self.settings.alphas is None else self.settings.alphas
 
 
 @dataclass(frozen=True)
@@ -146,8 +155,7 @@ class Fits:
 
 def fit_main_models(training: Training) -> Fits:
     """OLS, the lasso and both mixtures, with every penalty and K chosen on these rows."""
-    settings = training.settings
-    lasso = LassoCV(alphas=settings.penalties(), cv=training.inner, standardize=False, n_jobs=1)
+    lasso = LassoCV(alphas=training.alphas, cv=training.inner, standardize=False, n_jobs=1)
     lasso.fit(training.design, training.y)
     models = {
         Model.OLS: _fit_ols(training),
@@ -162,7 +170,7 @@ def fit_two_stage(training: Training, **changes: Any) -> MixtureLasso:
     """The two-stage mixture on the standardised design; `changes` override the study's settings."""
     settings = training.settings
     model = MixtureLasso(
-        tuple(range(1, settings.two_stage_components + 1)),
+        tuple(range(1, settings.two_stage_max_components + 1)),
         gate="two_stage",
         cv=training.inner,
         n_init=settings.starts,
@@ -177,10 +185,12 @@ def fit_two_stage(training: Training, **changes: Any) -> MixtureLasso:
 def fit_joint(training: Training, **changes: Any) -> MixtureLasso:
     """The joint mixture on the raw predictors, so that it can be saved and used on new files."""
     settings = training.settings
-    largest = settings.joint_components
+    largest = settings.joint_max_components
     model = MixtureLasso(
         tuple(range(1, largest + 1)) if largest else None,
         cv=training.joint_cv,
+        n_init=settings.starts,
+        min_share=settings.min_share,
         random_state=settings.seed,
         n_jobs=1,
     )

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GroupKFold
+from sklearn.model_selection import GroupKFold, LeaveOneGroupOut
 
 from ..data.sample import Sample
-from ..inference.resampling import Fold
+from ..inference.resampling import Fold, Split, resampling_rows
 from ..parallel import run_tasks
 from .evaluation import evaluate, judge_coverages, score_rows
 from .fitting import Model, Training, fit_joint, fit_main_models
@@ -17,7 +17,6 @@ from .run import Run, step
 from .scores import by_measure
 from .verdicts import DEGRADED_RATIO, Change, Coverage, judge_change, reaches
 
-FEWEST_GROUPS = 3  # one to test on, and two to tune between
 MOST_SINGLE_GROUPS = 20  # more groups than this share the study's number of folds
 
 
@@ -52,22 +51,19 @@ class NewGroups:
 
 @step
 def group_folds(run: Run) -> list[Fold]:
-    """One fold per group, or folds of whole groups where they are many; none if they are too few."""
-    codes, names = pd.factorize(np.asarray(run.sample.groups), sort=True)
-    if len(names) < FEWEST_GROUPS:
-        return []
-    if len(names) > MOST_SINGLE_GROUPS:
-        splits = _by_group(codes, min(run.settings.folds, MOST_SINGLE_GROUPS))
+    """One fold per group, or folds of whole groups where they are many."""
+    rows = resampling_rows(run.sample)
+    codes = np.asarray(run.sample.groups)[rows]
+    if len(np.unique(codes)) > MOST_SINGLE_GROUPS:
+        splits = _by_group(codes, run.settings.outer_folds)
     else:
-        splits = [
-            (np.flatnonzero(codes != g), np.flatnonzero(codes == g)) for g in range(len(names))
-        ]
-    return [Fold(0, number, train, test) for number, (train, test) in enumerate(splits)]
+        splits = list(LeaveOneGroupOut().split(codes, groups=codes))
+    return [Fold(0, n, rows[train], rows[test]) for n, (train, test) in enumerate(splits)]
 
 
 def run_group_fold(sample: Sample, response: str, fold: Fold) -> tuple[pd.DataFrame, dict]:
     """The scores on one fold's unseen groups, and the K of both joint mixtures."""
-    groups = pd.factorize(np.asarray(sample.groups)[fold.train])[0]
+    groups = np.asarray(sample.groups)[fold.train]
     count = sample.study.settings.inner_folds
     training = Training.of(sample, response, fold.train, _by_group(groups, count))
     training = dataclasses.replace(training, joint_cv=count, groups=None)
@@ -79,12 +75,12 @@ def run_group_fold(sample: Sample, response: str, fold: Fold) -> tuple[pd.DataFr
 
 @step
 def leave_groups_out(run: Run, response: str) -> NewGroups:
-    """Score the main models on the folds of `group_folds`, of which there must be some."""
+    """Score the main models on the folds of `group_folds`."""
     splits = group_folds(run)
     task = partial(run_group_fold, run.sample, response)
     scores, sizes = zip(*run_tasks(task, splits, progress=f"{response}: new groups"), strict=True)
     folds = by_measure(list(scores))
-    coverage = judge_coverages(folds["coverage"], run.settings.level, splits)
+    coverage = judge_coverages(folds["coverage"], run.settings.interval_level, splits)
     errors = folds["rmse"].mean()
     # Grouped folds in the main evaluation test new groups already, and leave nothing to compare.
     usual = evaluate(run, response).folds["rmse"].mean() if run.study.folds != "grouped" else {}
@@ -97,5 +93,5 @@ def leave_groups_out(run: Run, response: str) -> NewGroups:
     )
 
 
-def _by_group(codes: np.ndarray, folds: int) -> list[tuple[np.ndarray, np.ndarray]]:
+def _by_group(codes: np.ndarray, folds: int) -> list[Split]:
     return list(GroupKFold(min(folds, len(np.unique(codes)))).split(codes, groups=codes))

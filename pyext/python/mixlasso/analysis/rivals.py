@@ -30,7 +30,7 @@ def predict_rivals(training: Training, X: pd.DataFrame) -> tuple[dict[Model, np.
     design, new = training.design, training.encoder.transform(X)
     net = ElasticNetCV(
         l1_ratio=list(L1_RATIOS),
-        alphas=training.settings.penalties(),
+        alphas=training.alphas,
         cv=training.inner,
         standardize=False,
         n_jobs=1,

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ..inference.resampling import resampling_rows
 from ..parallel import run_tasks
 from .estimation import holdout_fits, holdout_training
-from .fitting import Fits, Model, Training, fit_joint, fit_two_stage
+from .fitting import Fits, Model, Training, fit_joint, fit_main_models, fit_two_stage
 from .run import Run, step
 from .scores import rmse
 from .verdicts import Change, judge_change
@@ -49,9 +50,9 @@ Variant = tuple[Model, Setting, float | None, dict[str, Any]]
 @step
 def vary_settings(run: Run, response: str) -> list[Refit]:
     """The unchanged fits, which are reused, each followed by its refits."""
-    fits, training = holdout_fits(run, response), holdout_training(run, response)
+    fits, training = _starting_point(run, response)
     test = run.splits.holdout[1]
-    X, y = run.sample.X.iloc[test], np.asarray(run.sample.y(response))[test]
+    X, y = run.sample.X.iloc[test], run.sample.y(response)[test]
     variants = _variants(fits, training)
     task = partial(_refit, fits, training)
     models = run_tasks(task, variants, progress=f"{response}: sensitivity")
@@ -64,9 +65,24 @@ def vary_settings(run: Run, response: str) -> list[Refit]:
     return refits
 
 
+def refit_rows(run: Run) -> np.ndarray:
+    """The holdout's training rows, or the part of them that a lightened protocol refits on."""
+    return np.intersect1d(run.splits.holdout[0], resampling_rows(run.sample))
+
+
+def _starting_point(run: Run, response: str) -> tuple[Fits, Training]:
+    rows = refit_rows(run)
+    if len(rows) == len(run.splits.holdout[0]):
+        return holdout_fits(run, response), holdout_training(run, response)
+    training = Training.of(
+        run.sample, response, rows, run.splits.inner_splits(rows, run.settings.seed)
+    )
+    return fit_main_models(training), training
+
+
 def _variants(fits: Fits, training: Training) -> list[Variant]:
     # Each gate gets the other's room for components, which tells the gate's part from that of K.
-    few, joint = training.settings.two_stage_components, fits.models[Model.JOINT]
+    few, joint = training.settings.two_stage_max_components, fits.models[Model.JOINT]
     largest = {Model.TWO_STAGE: max(joint.n_components_, few + 1), Model.JOINT: few}
     variants: list[Variant] = []
     for mixture, size in largest.items():

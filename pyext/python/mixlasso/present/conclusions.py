@@ -1,0 +1,135 @@
+"""Bab V and the abstract: the findings in brief, and the advice that follows from them."""
+
+from collections.abc import Iterable, Iterator
+
+from ..analysis.answers import answer, stronger_rival
+from ..analysis.evaluation import evaluate
+from ..analysis.fitting import Model
+from ..analysis.new_shapes import leave_groups_out
+from ..analysis.verdicts import Change, Coverage, Standing
+from ..language.markdown import Markdown, escape
+from .answers import AnswersSection
+from .diagnostics import DiagnosticsSection
+from .effects import EffectsSection
+from .exploration import ExplorationSection
+from .modelling import ModelSection
+from .modes import ModesSection
+from .new_shapes import NewShapesSection
+
+
+class ConclusionsSection(ModelSection):
+    """Says nothing that Bab IV has not shown."""
+
+    def aim(self) -> Markdown:
+        """What was studied, on which data, and how."""
+        outer = self.run.splits.outer
+        repeats = len({fold.repeat for fold in outer})
+        return self.paragraph(
+            self.say(
+                "aim",
+                self.study.subject or "other",
+                responses=self.responses,
+                rows=len(self.sample.frame),
+                predictors=self.sample.X.shape[1],
+            ),
+            self.say("method", count=repeats, folds=len(outer) // repeats),
+        )
+
+    def findings(self) -> Markdown:
+        """The abstract's results."""
+        answers = self.other(AnswersSection)
+        return self.paragraph(
+            self.other(ModesSection).conclusion(),
+            *answers.kept(),
+            *map(answers.errors, self.study.responses),
+            *answers.warrants(),
+            *self._rivals("rival"),
+            answers.new_groups(),
+            self._effects(),
+        )
+
+    def conclusions(self) -> Markdown:
+        """A conclusion per question."""
+        answers, names = self.other(AnswersSection), self.study.responses
+        return _numbered(
+            [
+                self.other(ExplorationSection).conclusion(),
+                self.other(DiagnosticsSection).conclusion(),
+                self.paragraph(*answers.kept(), answers.relation(), *map(answers.regimes, names)),
+                self.paragraph(
+                    *map(answers.errors, names), *answers.warrants(), *self._rivals("rival")
+                ),
+            ]
+        )
+
+    def beyond(self) -> Markdown:
+        """The findings that lie outside the four questions."""
+        return self.paragraph(self.other(AnswersSection).new_groups(), self._effects())
+
+    def advice(self) -> Markdown:
+        """The advice that the findings give cause for."""
+        return _numbered(
+            [
+                self.paragraph(*self._models()),
+                self.paragraph(*self._new_groups()),
+                self.paragraph(*self._rivals("advice.rival")),
+                self.paragraph(*self._unstable()),
+                self.say("advice.confirm", self.study.subject or "other"),
+            ]
+        )
+
+    def _effects(self) -> str:
+        return self.other(EffectsSection).conclusion() if self.study.treatment else ""
+
+    def _rivals(self, key: str) -> Iterator[Markdown]:
+        def pair(name: str) -> tuple[Model | None, Model]:
+            return stronger_rival(self.run, name), answer(self.run, name).recommended
+
+        for (rival, model), responses in self.other(AnswersSection).grouped(pair).items():
+            if rival:
+                yield self.say(
+                    key, rival=self.model(rival), model=self.model(model), responses=responses
+                )
+
+    def _models(self) -> Iterator[Markdown]:
+        def choice(name: str) -> tuple[Model, Coverage]:
+            model = answer(self.run, name).recommended
+            return model, evaluate(self.run, name).coverage[model]
+
+        for (model, coverage), responses in self.other(AnswersSection).grouped(choice).items():
+            kind = "lasso" if model is Model.LASSO else "mixture"
+            yield self.say("advice", kind, model=self.model(model), responses=responses)
+            if coverage is Coverage.UNDER:
+                yield self.say("advice.narrow")
+
+    def _new_groups(self) -> Iterator[Markdown]:
+        def remedy(name: str) -> str:
+            found = leave_groups_out(self.run, name)
+            if not found.dangerous:
+                return ""
+            worse = found.against_lasso[Model.JOINT_BY_GROUP] is Change.HIGHER
+            return "lasso" if worse else "by_group"
+
+        if not self.study.group:
+            return
+        nouns = self.other(NewShapesSection).nouns
+        remedies = {k: v for k, v in self.other(AnswersSection).grouped(remedy).items() if k}
+        if remedies:
+            yield self.say("advice.groups.warning", **nouns)
+        for kind, responses in remedies.items():
+            yield self.say("advice.groups", kind, responses=responses, **nouns)
+
+    def _unstable(self) -> Iterator[Markdown]:
+        def wavering(name: str) -> tuple[str, ...]:
+            return tuple(evaluate(self.run, name).variables(Model.LASSO, Standing.UNSTABLE))
+
+        groups = {k: v for k, v in self.other(AnswersSection).grouped(wavering).items() if k}
+        for variables, responses in groups.items():
+            yield self.say("advice.unstable", variables=self.labels(variables), responses=responses)
+        if groups:
+            yield self.say("advice.more_data")
+
+
+def _numbered(items: Iterable[str]) -> Markdown:
+    lines = (f"{number}. {escape(item)}" for number, item in enumerate(filter(None, items), 1))
+    return Markdown("\n" + "\n\n".join(lines) + "\n")

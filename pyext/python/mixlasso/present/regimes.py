@@ -1,0 +1,148 @@
+"""Bab IV, estimation: what the components are, and which rows the gates send to them."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.estimation import MixtureEstimate, assignments
+from ..analysis.fitting import Model
+from ..language.markdown import Markdown
+from ..plots import theme
+from .estimation import EstimationSection
+from .figure import Figure
+from .modelling import ModelSection
+from .table import Cell, Table
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+    from matplotlib.axes import Axes
+
+PROFILE_VARIABLES = 3
+
+
+class RegimesSection(ModelSection):
+    """Describes the mixtures that have more than one component."""
+
+    def profiles_table(self) -> list[Table]:
+        """Per response, each component's rows in the variables that best tell them apart."""
+        names = [name for name in self.study.responses if self._mixtures(name)]
+        return [self._profiles(name, number) for number, name in enumerate(names, 1)]
+
+    def profile_tables(self) -> list[Markdown]:
+        """References to the tables of `profiles_table`."""
+        return [Markdown(f"@tbl-{table.name}") for table in self.profiles_table()]
+
+    def components_figure(self) -> Figure | None:
+        """The response within each component."""
+        shown = self._mixtures()
+
+        def draw(figure: "matplotlib.figure.Figure") -> None:
+            for ax, (name, kind, mixture) in zip(
+                theme.panels(figure, len(shown)), shown, strict=True
+            ):
+                self._draw_component_responses(ax, name, kind, mixture.n_components)
+
+        return self.figure("components", draw) if shown else None
+
+    def profiles(self) -> Markdown:
+        """Reads the profiles and the figure."""
+        return self.each_response(self._describe)
+
+    def gate_table(self) -> Table | None:
+        """The conditions under which each gate prefers each component."""
+        rows = [
+            (self.label(name), self.heading(kind), number, self._rule(rule))
+            for name, kind, mixture in self._mixtures()
+            for number, rule in enumerate(mixture.rules, 1)
+        ]
+        return self.table("gate", rows, merge=2, note=self.note("gate")) if rows else None
+
+    def gates(self) -> Markdown:
+        """Reads the gates."""
+        return self.each_response(self._gates)
+
+    def _mixtures(self, response: str | None = None) -> list[tuple[str, Model, MixtureEstimate]]:
+        return self.other(EstimationSection).mixtures(response)
+
+    def _profiles(self, name: str, number: int) -> Table:
+        mixtures = self._mixtures(name)
+        # Each mixture's clearest variable comes before any second-clearest one.
+        ranks = pd.concat(
+            [m.separation.rank(ascending=False, method="first") for *_, m in mixtures], axis=1
+        )
+        variables = list(ranks.min(axis=1).nsmallest(PROFILE_VARIABLES).index)
+        X = self.sample.X[variables].iloc[self.run.splits.holdout[0]]
+        rows = []
+        for _, kind, mixture in mixtures:
+            labels = assignments(self.run, name, kind)
+            for part in mixture.components.itertuples():
+                members = X[labels == part.Index]
+                typical = [self._typical(members[variable], X[variable]) for variable in variables]
+                mean = self.cells(name, [part.mean_response])
+                rows.append((self.heading(kind), part.Index, part.rows, *mean, *typical))
+        return self.table(
+            "profiles",
+            rows,
+            more_columns=self.labels(variables),
+            merge=1,
+            note=self.note("profiles"),
+            suffix=f"-{number}",
+            response=self.label(name),
+        )
+
+    def _typical(self, members: pd.Series, column: pd.Series) -> Cell:
+        if members.empty:
+            return Cell(None)
+        if column.name in self.study.categories:
+            shares = members.value_counts(normalize=True)
+            return Cell(f"{shares.index[0]} ({self.lang.percent(shares.iloc[0], 0)})")
+        return Cell(members.mean(), str(self.lang.decimals([column.max() - column.min()], 3)))
+
+    def _draw_component_responses(self, ax: "Axes", name: str, kind: Model, count: int) -> None:
+        y = self.sample.y(name)[self.run.splits.holdout[0]]
+        labels, shown = assignments(self.run, name, kind), theme.thin(len(y))
+        jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(shown))
+        ax.scatter(labels[shown] + jitter, y[shown], s=4, alpha=0.45, linewidths=0)
+        ax.boxplot(
+            [y[labels == component] for component in range(1, count + 1)],
+            widths=0.65,
+            showfliers=False,
+            medianprops={"color": theme.BLACK},
+            boxprops={"linewidth": 0.7},
+        )
+        ax.set(
+            title=self.heading(kind),
+            xlabel=self.text("axis.component"),
+            ylabel=self.axis(name),
+        )
+
+    def _describe(self, name: str) -> Iterator[Markdown]:
+        for _, kind, mixture in self._mixtures(name):
+            clearest = str(mixture.separation.idxmax())
+            yield self.say(
+                "profile",
+                bool(mixture.separating),
+                response=self.label(name),
+                model=self.model(kind),
+                variables=self.labels(mixture.separating),
+                clearest=self.label(clearest),
+                share=mixture.separation[clearest],
+                response_share=mixture.response_separation,
+            )
+
+    def _rule(self, rule: object) -> str:
+        return str(rule)
+
+    def _gates(self, name: str) -> Iterator[Markdown]:
+        for _, kind, mixture in self._mixtures(name):
+            yield self.say(
+                "gate",
+                bool(mixture.in_gate.any()),
+                response=self.label(name),
+                model=self.model(kind),
+                used=int(mixture.in_gate.sum()),
+                total=len(mixture.in_gate),
+                agreement=mixture.gate_agreement,
+            )

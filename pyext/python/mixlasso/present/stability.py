@@ -1,0 +1,120 @@
+"""Bab IV, evaluation: how steady K and the selected variables are over the folds."""
+
+from collections.abc import Iterator
+
+from ..analysis.evaluation import SELECTORS, evaluate
+from ..analysis.fitting import MIXTURES, Model
+from ..analysis.verdicts import STABLE_SHARE, Standing, reaches
+from ..language.markdown import Markdown
+from .modelling import ModelSection
+from .table import Cell, Table
+
+
+class StabilitySection(ModelSection):
+    """Reads the choices that `analysis.evaluation` kept from each fold."""
+
+    def sizes_table(self) -> Table:
+        """How many folds chose each K."""
+        rows = []
+        for name in self.study.responses:
+            sizes = evaluate(self.run, name).components
+            for size in sorted(set(sizes.to_numpy().flat)):
+                counts = (int((sizes[mixture] == size).sum()) for mixture in MIXTURES)
+                rows.append((self.label(name), int(size), *counts))
+        return self.table("sizes", rows, merge=1, folds=len(self.run.splits.outer))
+
+    def sizes(self) -> Markdown:
+        """Reads the frequency of K."""
+        return self.each_response(self._sizes)
+
+    def frequency_table(self) -> Table:
+        """Selection frequency, and the typical size of the slope where it is selected."""
+        rows = []
+        for name in self.study.responses:
+            found = evaluate(self.run, name)
+            for variable in self._variables(name):
+                row: list[object] = [self.label(name), self.label(variable)]
+                for model in SELECTORS:
+                    row.append(Cell(found.frequency.loc[variable, model], "0%"))
+                    row += self.cells(name, [found.magnitude.loc[variable, model]])
+                rows.append(row)
+        note = self.note("frequency", of=self.sample.X.shape[1])
+        return self.table("frequency", rows, merge=1, note=note)
+
+    def standing_table(self) -> Table:
+        """The main answer: selection on the training rows, joined with its stability."""
+        rows = []
+        for name in self.study.responses:
+            found = evaluate(self.run, name)
+            rows += [
+                (
+                    self.label(name),
+                    self.label(variable),
+                    *(self.text("standing", found.standing[m][variable]) for m in SELECTORS),
+                    Cell(found.gate_frequency[variable], "0%"),
+                )
+                for variable in self._variables(name)
+            ]
+        note = self.note("standing", of=self.sample.X.shape[1])
+        return self.table("standing", rows, merge=1, note=note)
+
+    def standing(self) -> Markdown:
+        """Reads the two tables on selection."""
+        return self.each_response(lambda name: (*self.lasso(name), *self.mixtures(name)))
+
+    def lasso(self, name: str) -> Iterator[Markdown]:
+        """What the lasso keeps, wavers on and drops, for one response."""
+        found = evaluate(self.run, name)
+        for standing in Standing:
+            variables = self.ranked(name, Model.LASSO, standing)
+            if variables or standing is Standing.KEPT:
+                if standing is Standing.UNSTABLE:
+                    shares = found.frequency[Model.LASSO]
+                    labels = [
+                        self.say("with_share", variable=self.label(v), share=shares[v])
+                        for v in variables
+                    ]
+                else:
+                    labels = self.labels(variables)
+                values = {"count": len(labels), "response": self.label(name), "variables": labels}
+                yield self.say("lasso", standing, **values)
+
+    def mixtures(self, name: str) -> Iterator[Markdown]:
+        """How the mixtures' stable selections differ from the lasso's, for one response."""
+        found = evaluate(self.run, name)
+        lasso = self.ranked(name, Model.LASSO, Standing.KEPT)
+        for mixture in MIXTURES:
+            kept = self.ranked(name, mixture, Standing.KEPT)
+            added = self.labels(variable for variable in kept if variable not in lasso)
+            lost = self.labels(variable for variable in lasso if variable not in kept)
+            kind = ("both" if lost else "added") if added else "lost" if lost else "same"
+            if kept or lasso:
+                yield self.say("mixture", kind, model=self.model(mixture), added=added, lost=lost)
+        shares = found.gate_frequency
+        if gate := [variable for variable, share in shares.items() if reaches(share, STABLE_SHARE)]:
+            yield self.say("gate", variables=self.labels(gate))
+
+    def ranked(self, name: str, model: Model, standing: Standing) -> list[str]:
+        """The variables of one standing, the most often selected first, since long lists are cut."""
+        found = evaluate(self.run, name)
+        shares = found.frequency[model].to_dict()
+        return sorted(found.variables(model, standing), key=lambda variable: -shares[variable])
+
+    def _variables(self, name: str) -> list[str]:
+        return self.leading(evaluate(self.run, name).frequency.sum(axis=1))
+
+    def _sizes(self, name: str) -> Iterator[Markdown]:
+        for mixture in MIXTURES:
+            sizes = evaluate(self.run, name).components[mixture]
+            modes = sizes.mode().tolist()
+            share = (sizes == modes[0]).mean()
+            yield self.say(
+                "sizes",
+                "stable" if reaches(share, STABLE_SHARE) else "unstable",
+                response=self.label(name),
+                model=self.model(mixture),
+                size=modes[0],
+                share=share,
+                low=sizes.min(),
+                high=sizes.max(),
+            )
