@@ -1,4 +1,4 @@
-"""The models fitted to the holdout's training rows: what they select, and what their regimes are."""
+"""The models of the holdout's training rows: what they select, and what their regimes are."""
 
 from dataclasses import dataclass
 

@@ -26,11 +26,9 @@ class Model(StrEnum):
     OLS = "ols"
     LASSO = "lasso"
     TWO_STAGE = "two_stage"
-    TWO_STAGE_FLEXIBLE = (Model.INTERACTIONS, Model.POLYNOMIAL, Model.FOREST, Model.BOOSTING)
-HARD = "two_stage_hard"
+    TWO_STAGE_HARD = "two_stage_hard"
     JOINT = "joint"
-    JOINT_FLEXIBLE = (Model.INTERACTIONS, Model.POLYNOMIAL, Model.FOREST, Model.BOOSTING)
-HARD = "joint_hard"
+    JOINT_HARD = "joint_hard"
     JOINT_BY_GROUP = "joint_by_group"
     ELASTIC_NET = "elastic_net"
     MULTI_RESPONSE = "multi_response"

@@ -34,7 +34,7 @@ class ModelSection(Section):
         return self.lang.say("models.prose", model)
 
     def heading(self, model: Model, *, soft: bool = False) -> str:
-        """A model's short name, for a table or a figure; `soft` tells a mixture from its hard form."""
+        """A model's name in a table or a figure; `soft` tells a mixture from its hard form."""
         return self.lang.text("models", "soft" if soft and model in HARD else "name", model)
 
     def estimate(self, response: str) -> Estimate:

@@ -95,7 +95,7 @@ class StabilitySection(ModelSection):
             yield self.say("gate", variables=self.labels(gate))
 
     def ranked(self, name: str, model: Model, standing: Standing) -> list[str]:
-        """The variables of one standing, the most often selected first, since long lists are cut."""
+        """The variables of one standing, the most often selected first, as long lists are cut."""
         found = evaluate(self.run, name)
         shares = found.frequency[model].to_dict()
         return sorted(found.variables(model, standing), key=lambda variable: -shares[variable])
