@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from mixlasso.errors import InputError
-from mixlasso.inference.design import Floats, checked_response
+from mixlasso.models.inputs import Floats, read_response
 from mixlasso.models.summary import Summary
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 UNIFORM_COEFFICIENT = 5 / 9
 LOWEST_PEAK = 0.05  # of the highest: lower bumps are single values in a tail
 MOST_COMPONENTS = 4
+FEWEST_VALUES = 4
 _GRID_POINTS = 512
 _MIXTURE_POINTS = 2_000
 _SD_FLOOR = 0.01  # of sd(y), which keeps the likelihood finite on a spike of equal values
@@ -119,9 +120,9 @@ def bimodality(y: ArrayLike) -> Bimodality:
     >>> bimodality(datasets.simulate_buildings()["Y1"]).dip_p < 0.001
     True
     """
-    values = checked_response(y, least=4)
-    if np.ptp(values) == 0:
-        raise InputError("y is constant, so it has no shape to measure.")
+    values = read_response(y, len(np.atleast_1d(y)))
+    if len(values) < FEWEST_VALUES or np.ptp(values) == 0:
+        raise InputError(f"y needs at least {FEWEST_VALUES} values, and must not be constant.")
     n = len(values)
     scores = (values - values.mean()) / values.std()
     skewness, kurtosis = float(np.mean(scores**3)), float(np.mean(scores**4) - 3)

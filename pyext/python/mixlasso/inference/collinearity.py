@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mixlasso.inference.design import Basis, Floats, checked_design, factorise
+from mixlasso.inference.design import Basis, factorise
+from mixlasso.models.inputs import Floats, read_predictors
 from mixlasso.models.summary import Summary
 
 if TYPE_CHECKING:
@@ -108,7 +109,8 @@ def collinearity(X: ArrayLike) -> Collinearity:
     >>> found.rank, str(found.relations[0])
     (3, 'X2 = X3 + 2 X4')
     """
-    design, names = checked_design(X)
+    design, described = read_predictors(X)
+    names = described.names
     basis = factorise(design)
     (rows, columns), rank = design.shape, basis.rank
     inverse = np.linalg.inv(basis.r[:, :rank])

@@ -1,46 +1,13 @@
-"""The checked input of the diagnostics, and the factorisation that they share."""
+"""The factorisation that the diagnostics share."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from mixlasso.data.encoding import Encoder
-from mixlasso.errors import InputError
+from mixlasso.models.inputs import Floats
 
 RANK_TOLERANCE = 1e-8
-
-Floats = NDArray[np.float64]
-
-
-def checked_response(y: ArrayLike, least: int) -> Floats:
-    """`y` as a finite vector of at least `least` values."""
-    try:
-        values = np.asarray(y, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"y must hold numbers: {error}") from error
-    values = values[:, 0] if values.shape[1:] == (1,) else values
-    if values.ndim != 1 or len(values) < least:
-        raise InputError(f"y must be a vector of at least {least} values, not {values.shape}.")
-    if not np.isfinite(values).all():
-        raise InputError("y holds NaN or infinity.")
-    return values
-
-
-def checked_design(X: ArrayLike) -> tuple[Floats, list[str]]:
-    """`X` encoded, and the names of its columns."""
-    if not isinstance(X, pd.DataFrame):
-        if np.ndim(X) != 2:
-            raise InputError("X must have two dimensions: rows and columns.")
-        X = pd.DataFrame(X, copy=False).add_prefix("x")
-    encoder = Encoder()
-    design = encoder.fit_transform(X)
-    if len(design) < 2 or not design.size:
-        raise InputError(f"X must have at least 2 rows and 1 column, not {design.shape}.")
-    if not np.isfinite(design).all():
-        raise InputError("X holds NaN or infinity.")
-    return design, encoder.columns_
 
 
 @dataclass(frozen=True)

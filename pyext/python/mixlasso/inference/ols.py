@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixlasso.errors import InputError
-from mixlasso.inference.bimodality import Density, dip_test, kernel_density, p_text
-from mixlasso.inference.design import Floats, checked_design, checked_response, factorise
+from mixlasso.inference.bimodality import FEWEST_VALUES, Density, dip_test, kernel_density, p_text
+from mixlasso.inference.design import factorise
+from mixlasso.models.inputs import Floats, read_predictors, read_response
 from mixlasso.models.summary import Summary
 
 if TYPE_CHECKING:
@@ -131,10 +132,11 @@ def ols_diagnostics(X: ArrayLike, y: ArrayLike) -> OlsDiagnostics:
     >>> ols_diagnostics(buildings[["X2", "X3", "X4"]], buildings["Y1"]).breusch_pagan.df
     2
     """
-    design, values = checked_design(X)[0], checked_response(y, least=4)
-    n = len(values)
-    if len(design) != n:
-        raise InputError(f"X has {len(design)} rows, but y has {n} values.")
+    design = read_predictors(X)[0]
+    n = len(design)
+    values = read_response(y, n)
+    if n < FEWEST_VALUES:
+        raise InputError(f"X and y need at least {FEWEST_VALUES} rows, not {n}.")
     q = factorise(design).q
     rank = q.shape[1] + 1
     centred = values - values.mean()

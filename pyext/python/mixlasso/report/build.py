@@ -76,7 +76,7 @@ def _build(
     with tempfile.TemporaryDirectory(prefix="mixlasso-", ignore_cleanup_errors=True) as name:
         project, draft = Path(name, "project"), Path(name, "draft")
         draft.mkdir()
-        # Computed here, results show their progress and may use a cluster; Quarto finds them cached.
+        # Computed here, results show progress and may use a cluster. Quarto finds them cached.
         tell("Computing the results")
         figures = _export(report.run.sample, sections, draft, prefix)
         copy_sources(project, document, request.lang)
