@@ -59,13 +59,11 @@ def test_an_unknown_language_or_key_is_named():
 
 
 def test_a_label_takes_a_capital_at_the_start_but_a_name_never_does():
-    def sentence(response):
-        return EN.text(
-            "exploration.closest", response=response, predictor=response, rho=1, strength=""
-        )
+    def sentence(name):
+        return EN.text("methods.lightened.change.no", setting=name, used=name)
 
-    assert sentence(Phrase("price")).startswith("Price correlates most closely with price;")
-    assert sentence("pH").startswith("pH correlates")
+    assert sentence(Phrase("price")) == "Price is limited to price"
+    assert sentence("pH") == "pH is limited to pH"
 
 
 @given(st.text(st.characters(min_codepoint=33, categories=["L", "N", "P", "S"]), min_size=1))

@@ -26,7 +26,7 @@ NEAR_BEST = (
     0.95  # a predictor with fewer values is preferred when it reaches this share of the best
 )
 MOST_LEVELS = 6  # a numeric predictor with more values is cut in two
-FEWEST_ROWS = 8  # below this, a level's shape is not measured
+FEWEST_ROWS = 8  # for a peak to be explained, or a level's shape to be measured
 
 
 class Evidence(StrEnum):
@@ -99,13 +99,12 @@ def find_modes(run: Run, response: str) -> Modes:
     y = run.sample.y(response)
     measures = bimodality(y)
     votes, evidence = judge_modes(measures)
-    sought = evidence is not Evidence.NONE and measures.n_peaks > 1
-    source = _source(run.sample.X, y, measures.density) if sought else None
-    return Modes(measures, votes, evidence, source)
+    peak = _peak_of_each_row(y, measures.density)
+    sought = evidence is not Evidence.NONE and peak.any()
+    return Modes(measures, votes, evidence, _source(run.sample.X, y, peak) if sought else None)
 
 
-def _source(X: pd.DataFrame, y: np.ndarray, density: Density) -> Source:
-    peak = np.searchsorted(_valleys(density), y)
+def _source(X: pd.DataFrame, y: np.ndarray, peak: np.ndarray) -> Source:
     scored = {name: _explained(column, peak) for name, column in X.items()}
     best = max(share for share, _ in scored.values())
     close = [name for name, (share, _) in scored.items() if share >= NEAR_BEST * best]
@@ -115,11 +114,14 @@ def _source(X: pd.DataFrame, y: np.ndarray, density: Density) -> Source:
     return Source(name, share, cut, [_level(value, part.to_numpy()) for value, part in by_level])
 
 
-def _valleys(density: Density) -> list[float]:
-    peaks = np.searchsorted(density.grid, density.peaks)
-    return [
-        density.grid[left + density.values[left:right].argmin()] for left, right in pairwise(peaks)
-    ]
+def _peak_of_each_row(y: np.ndarray, density: Density) -> np.ndarray:
+    """Cut at the valleys. A peak of a few rows joins its neighbour: any predictor could fit it."""
+    cuts = [-np.inf]
+    for left, right in pairwise(np.searchsorted(density.grid, density.peaks)):
+        valley = density.grid[left + density.values[left:right].argmin()]
+        if min(((y > cuts[-1]) & (y <= valley)).sum(), (y > valley).sum()) >= FEWEST_ROWS:
+            cuts.append(valley)
+    return np.searchsorted(cuts, y) - 1
 
 
 def _explained(column: pd.Series, peak: np.ndarray) -> tuple[float, float | None]:

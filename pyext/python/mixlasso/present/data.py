@@ -115,12 +115,13 @@ class DataSection(Section):
             [
                 self.label(name),
                 self._roles(name),
-                study.units.get(name),
+                *([study.units.get(name)] if study.units else []),
                 *(Cell(self._as_read(value), FULL_DIGITS) for value in first[name]),
             ]
             for name in names
         ]
-        headers = [self.text("row", number=n) for n in range(1, len(first) + 1)]
+        headers = [self.text("unit")] if study.units else []
+        headers += [self.text("row", number=n) for n in range(1, len(first) + 1)]
         return self.table("variables", rows, more_columns=headers, note=self.selection_note())
 
     def _roles(self, name: str) -> str:

@@ -50,12 +50,16 @@ class Figure:
 
     def _png(self) -> bytes:
         import matplotlib.figure
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+        from PIL import Image
 
         with theme.themed():
             figure = matplotlib.figure.Figure((theme.WIDTH, 3), theme.DPI, layout="constrained")
+            canvas = FigureCanvasAgg(figure)
             self.draw(figure)
             for ax in figure.axes:
                 theme.localise(ax, self.lang)
-            buffer = io.BytesIO()
-            figure.savefig(buffer, format="png", dpi=theme.DPI)
+            pixels, size = canvas.print_to_buffer()  # `savefig` would draw everything twice
+        buffer, image = io.BytesIO(), Image.frombytes("RGBA", size, pixels).convert("RGB")
+        image.save(buffer, "png", dpi=(theme.DPI, theme.DPI), compress_level=4)
         return buffer.getvalue()

@@ -69,7 +69,7 @@ class ModesSection(Section):
                 Cell(modes.measures.dip_p, "p"),
                 Cell(modes.measures.coefficient, "4"),
                 modes.measures.mixture.n_components,
-                "; ".join(self.lang.number(mean) for mean in modes.measures.mixture.means),
+                "; ".join(self._aligned(modes.measures.mixture.means)),
                 self.text("verdict", modes.evidence),
             ]
             for modes in self.results().values()
@@ -108,7 +108,7 @@ class ModesSection(Section):
         """Each such response within the levels of the predictor that best tells its peaks apart."""
         rows = []
         for name, source in self._sources.items():
-            scale = str(self.lang.decimals(self.sample.y(name)))
+            scale = str(self.lang.decimals(level.mean for level in source.levels))
             rows += [
                 [
                     self.label(name),
@@ -129,7 +129,7 @@ class ModesSection(Section):
         """The densities within those levels, each weighted by its share of the rows."""
 
         def draw(canvas: "Canvas") -> None:
-            axes = theme.panels(canvas, len(self._sources), height=2.5)
+            axes = theme.panels(canvas, len(self._sources), columns=1, height=1.9)
             for ax, (name, source) in zip(axes, self._sources.items(), strict=True):
                 y, lines, names = self.sample.y(name), [], []
                 draw_histogram(ax, y)
@@ -137,9 +137,9 @@ class ModesSection(Section):
                     if curve := level.density:
                         style = theme.LINES[i % len(theme.LINES)]
                         lines += ax.plot(curve.grid, curve.values * level.rows / len(y), style)
-                        names.append(theme.shorten(self._level_name(source, level), 28, 1))
-                ax.legend(lines, names, loc="upper right", ncols=1 + len(names) // 5)
-                ax.margins(y=0.15)
+                        names.append(theme.shorten(self._level_value(source, level), 20, 1))
+                title = theme.shorten(self.axis(source.predictor), 22)
+                ax.legend(lines, names, title=title, loc="upper left", bbox_to_anchor=(1, 1))
                 ax.set(xlabel=self.axis(name), ylabel=self.lang.text("diagnostic_plots.density"))
 
         return self.figure("source", draw) if self._sources else None
@@ -169,12 +169,17 @@ class ModesSection(Section):
     def _sources(self) -> dict[str, Source]:
         return {name: modes.source for name, modes in self.results().items() if modes.source}
 
+    def _aligned(self, values: np.ndarray) -> list[str]:
+        return [self.lang.number(value, self.lang.decimals(values)) for value in values]
+
     def _level_name(self, source: Source, level: Level) -> str:
+        equals = "=\u00a0" if source.cut is None else ""
+        return f"{source.predictor}\u00a0{equals}{self._level_value(source, level)}"
+
+    def _level_value(self, source: Source, level: Level) -> str:
         if source.cut is None:
-            relation, value = "=", level.value
-        else:
-            relation, value = ">" if level.value else "≤", source.cut
-        return f"{source.predictor}\u00a0{relation}\u00a0{self.lang.format(value, '6s')}"
+            return self.lang.format(level.value, "6s")
+        return f"{'>' if level.value else '≤'}\u00a0{self.lang.format(source.cut, '6s')}"
 
 
 def _largest(source: Source) -> list[Level]:
