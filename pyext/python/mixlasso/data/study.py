@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -100,7 +100,7 @@ class Study:
             if stored.pop("version", None) != FORMAT_VERSION:
                 raise InputError(f"this mixlasso reads files with `version = {FORMAT_VERSION}`")
             study = msgspec.convert(stored, cls)
-            _reject_unknown_keys(stored, msgspec.to_builtins(study))
+            _reject_unknown_keys(stored, asdict(study))
         except OSError as error:
             raise InputError(f"Cannot read the study file {path}: {error.strerror}.") from error
         except (ValueError, msgspec.ValidationError) as error:
@@ -118,7 +118,7 @@ class Study:
 
     def to_toml(self) -> str:
         """The text of this study's file."""
-        return tomli_w.dumps({"version": FORMAT_VERSION, **_given(msgspec.to_builtins(self))})
+        return tomli_w.dumps({"version": FORMAT_VERSION, **_given(asdict(self))})
 
 
 def _given(table: dict[str, Any]) -> dict[str, Any]:

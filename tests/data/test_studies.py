@@ -1,0 +1,184 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_score
+
+from mixlasso import InputError, StratifiedRegressionKFold, Study
+from mixlasso.data import limits
+from mixlasso.data.quality import suspect_values
+from mixlasso.data.sample import load_sample
+from mixlasso.data.settings import Settings
+from mixlasso.data.study import Source, built_in_study
+from mixlasso.inference.resampling import make_splits
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    columns = {name: rng.normal(10, 2, 60).round(3) for name in ("area", "age", "price")}
+    return pd.DataFrame({**columns, "town": rng.choice(list("abcdef"), 60)})
+
+
+@pytest.fixture
+def load(tmp_path):
+    def saved_and_loaded(table, responses=("price",), **roles):
+        table.to_csv(tmp_path / "data.csv", index=False)
+        return load_sample(Study(Source(file=str(tmp_path / "data.csv")), responses, **roles))
+
+    return saved_and_loaded
+
+
+def test_a_study_survives_its_file(tmp_path):
+    study = replace(built_in_study("energy"), author='A "B" \\ 名', settings=Settings(seed=0))
+    (tmp_path / "study.toml").write_text(study.to_toml(), "utf-8")
+    assert Study.from_file(tmp_path / "study.toml") == study
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('grup = "a"', "Did you mean 'group'"),
+        ("settings.outer_fold = 3", "Did you mean 'outer_folds'"),
+        ("settings.outer_folds = 1", "outer_folds"),
+        ('predictors = "a"', "predictors"),
+        ('folds = "time"', "`time` column"),
+        ("title = ", "line 4"),
+    ],
+)
+def test_a_mistake_in_a_study_file_is_named(tmp_path, text, message):
+    path = tmp_path / "study.toml"
+    path.write_text(f'version = 1\nresponses = ["y"]\nsource.file = "a.csv"\n{text}\n')
+    with pytest.raises(InputError, match=message):
+        Study.from_file(path)
+
+
+def test_a_later_format_is_refused(tmp_path):
+    (tmp_path / "study.toml").write_text("version = 2")
+    with pytest.raises(InputError, match="version = 1"):
+        Study.from_file(tmp_path / "study.toml")
+
+
+def test_what_is_left_out_is_recorded(load, table):
+    table = table.assign(No=range(1, 61), name=[f"n{i}" for i in range(60)], unit=1, note=None)
+    table.loc[[3, 5], "age"] = np.nan
+    table.loc[9, "area"] *= 1000
+    sample = load(table, responses=(" PRICE",))
+    assert sample.study.responses == ("price",)
+    assert (sample.study.predictors, sample.study.categories) == (
+        ("area", "age", "town"),
+        ("town",),
+    )
+    assert (sample.identifiers, sample.constants) == (("No", "name"), ("unit",))
+    assert (sample.rows_left_out, sample.missing, sample.empty) == (2, {"age": 2}, ("note",))
+    assert [(s.column, s.row) for s in sample.suspects] == [("area", 11)]
+
+
+def test_an_unused_column_costs_no_rows_and_may_hold_words(load, table):
+    table["notes"] = ["?!", None, *range(58)]
+    assert len(load(table, predictors=("area",)).frame) == 60
+    assert len(load(table, exclude=("notes",)).frame) == 60
+
+
+def test_skewed_and_sparse_columns_hold_no_suspects():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(np.c_[rng.lognormal(size=(300, 50)), rng.random((300, 200)), np.eye(300)])
+    assert suspect_values(table) == ()
+
+
+@pytest.mark.parametrize(
+    ("roles", "message"),
+    [
+        ({"responses": ("prise",)}, "Did you mean 'price'"),
+        ({"responses": ("town",)}, "must hold numbers"),
+        ({"predictors": ("price", "age")}, "is a response"),
+        ({"exclude": ("area", "age", "town")}, "No column is left"),
+        ({"time": "town"}, "not all dates"),
+    ],
+)
+def test_an_impossible_role_is_explained(load, table, roles, message):
+    with pytest.raises(InputError, match=message):
+        load(table, **roles)
+
+
+def test_a_design_past_the_limit_is_refused(load, table, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_STUDY_CELLS", 60 * 7 - 1)
+    with pytest.raises(InputError, match="rows x encoded columns"):
+        load(table)
+
+
+def test_only_large_data_lighten_the_protocol():
+    assert Settings().for_size(768, 14) == Settings()
+    assert Settings().for_size(100_000, 30).resampling_rows < 100_000
+    assert Settings(lighten=False).for_size(100_000, 30) == Settings(lighten=False)
+
+
+def test_a_level_unseen_in_a_fold_becomes_the_reference(load, table):
+    table.loc[0, "town"] = "rare"
+    _, test = load(table).split(np.arange(1, 60), np.array([0]))
+    assert test["town"].tolist() == ["a"]
+
+
+def test_the_energy_study_uses_its_fixed_splits(energy, energy_splits):
+    splits = make_splits(load_sample(built_in_study("energy")))
+    assert splits.holdout[1].tolist() == energy_splits.query("holdout == 1").row.tolist()
+    assert splits.outer[13].test.tolist() == energy_splits.query("repeat_2 == 3").row.tolist()
+    inner = splits.holdout[0][splits.inner[2][1]]
+    assert inner.tolist() == energy_splits.query("holdout == 0 and inner_fold == 2").row.tolist()
+
+
+@given(st.integers(2, 10), st.integers(10, 200), st.integers(0, 99))
+def test_stratified_folds_take_one_row_from_each_block(folds, rows, seed):
+    y = np.random.default_rng(seed).permutation(rows)
+    tests = [test for _, test in StratifiedRegressionKFold(folds, random_state=seed).split(y, y)]
+    assert sorted(np.concatenate(tests)) == list(range(rows))
+    assert all(len(set(y[test] // folds)) == len(test) >= rows // folds for test in tests)
+
+
+def test_stratified_folds_serve_scikit_learn(table):
+    cv = StratifiedRegressionKFold(3, n_repeats=2)
+    assert len(cross_val_score(LinearRegression(), table[["area"]], table.price, cv=cv)) == 6
+
+
+def every_split(splits):
+    yield splits.holdout
+    for _, _, train, test in splits.outer:
+        yield train, test
+        yield from ((train[a], train[b]) for a, b in splits.inner_splits(train, 1))
+    yield from ((splits.holdout[0][a], splits.holdout[0][b]) for a, b in splits.inner)
+
+
+def test_random_folds_never_share_a_row(load, table):
+    splits = make_splits(load(table))
+    assert (len(splits.holdout[1]), len(splits.outer)) == (12, 50)
+    assert all(len(b) and not set(a) & set(b) for a, b in every_split(splits))
+
+
+def test_grouped_folds_never_share_a_group(load, table):
+    sample = load(table, group="town")
+    splits = make_splits(sample)
+    assert (sample.study.predictors, len(splits.outer)) == (("area", "age"), 6)
+    assert all(not set(sample.groups[a]) & set(sample.groups[b]) for a, b in every_split(splits))
+
+
+def test_time_folds_train_on_the_past_alone(load, table):
+    days = pd.date_range("2024-01-20", periods=30).repeat(2)[::-1]
+    sample = load(table.assign(day=days.strftime("%d/%m/%Y")), time="day")
+    day = sample.frame["day"].to_numpy()
+    assert all(day[a].max() < day[b].min() for a, b in every_split(make_splits(sample)))
+
+
+def test_dates_whose_order_is_ambiguous_are_refused(load, table):
+    with pytest.raises(InputError, match="day first or month first"):
+        load(table.assign(day=["01/02/2024", "02/01/2024"] * 30), time="day")
+
+
+def test_too_few_rows_or_groups_are_refused(load, table):
+    with pytest.raises(InputError, match="at least 20 complete rows"):
+        make_splits(load(table[:12]))
+    with pytest.raises(InputError, match="at least 4 groups"):
+        make_splits(load(table.assign(town=list("ab") * 30), group="town"))
