@@ -56,7 +56,8 @@ DROPPED
 
 {odd}
 
-Lihat @sec-two, @tbl-a, @tbl-own, @fig-f, @eq-e, @sec-more, @tbl-b[ DROPPED]{{unless="time"}}, dan @zou2005.
+Lihat @sec-two, @tbl-a, @tbl-own, @fig-f, @eq-e, @sec-more,
+@tbl-b[ DROPPED]{{unless="time"}}, dan @zou2005.
 $$
 x^2
 $$ {{#eq-e}}

@@ -63,7 +63,7 @@ def draw_correlations(
     ax.set_yticks(range(len(lower)), [theme.shorten(label, 28, 1) for label in labels[1:]])
     ax.spines[:].set_visible(False)
     roomy = len(names) <= _MOST_WRITTEN
-    for i, j in zip(*np.tril_indices(len(lower)), strict=True):
+    for i, j in np.argwhere(~lower.mask).tolist():
         ax.text(
             j,
             i,

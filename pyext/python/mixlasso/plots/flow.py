@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import theme
 
@@ -23,7 +23,7 @@ def draw_flow(figure: "Figure", stages: Sequence[Sequence[str]]) -> None:
     figure.set_size_inches(theme.WIDTH, _STAGE_INCHES * len(stages))
     ax = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(len(stages) - 0.6, -0.4))
     ax.set_axis_off()
-    line = {"color": theme.BLACK, "linewidth": 0.8}
+    line: dict[str, Any] = {"color": theme.BLACK, "linewidth": 0.8}
     above: list[float] = []
     for row, boxes in enumerate(stages):
         width = min(1 / len(boxes), 0.7)

@@ -33,7 +33,7 @@ _WIDE_FONTS = ("Noto Sans CJK SC", "Droid Sans Fallback", "Microsoft YaHei", "Ar
 
 @cache
 def _settings() -> dict[Any, Any]:
-    from matplotlib import cycler, font_manager
+    from matplotlib import font_manager, rcsetup
 
     installed = set(font_manager.get_font_names())
     return {
@@ -41,7 +41,7 @@ def _settings() -> dict[Any, Any]:
         "font.size": 8,
         "text.parse_math": False,
         "text.usetex": False,
-        "axes.prop_cycle": cycler(color=COLOURS),
+        "axes.prop_cycle": rcsetup.cycler(color=COLOURS),
         "axes.titlesize": 9,
         "axes.spines.top": False,
         "axes.spines.right": False,

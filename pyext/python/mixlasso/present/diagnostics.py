@@ -230,8 +230,15 @@ class DiagnosticsSection(Section):
     def pit_table(self) -> Table:
         """The PIT of each model, on training and on test rows."""
         rows = [
-            [self.label(name), self.lang.text("models.name", model), self.text("part", part)]
-            + [pit.ks_p, pit.mean, pit.sd, pit.dip_p]
+            [
+                self.label(name),
+                self.lang.text("models.name", model),
+                self.text("part", part),
+                pit.ks_p,
+                pit.mean,
+                pit.sd,
+                pit.dip_p,
+            ]
             for name in self.study.responses
             for model, parts in analysis.calibration(self.run, name).items()
             for part, pit in parts.items()

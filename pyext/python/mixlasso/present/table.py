@@ -57,7 +57,7 @@ class Table:
         """A captioned pipe table, with numbers to the right and text to the left."""
         columns = range(len(self.header))
         numeric = [any(_is_number(row[j]) for row in self.rows) for j in columns]
-        lines = [
+        lines: list[Sequence[str]] = [
             [escape(opening(title)) for title in self.header],
             ["--:" if right else ":--" for right in numeric],
             *([self._shown(i, j) for j in columns] for i in range(len(self.rows))),
