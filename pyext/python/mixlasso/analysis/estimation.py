@@ -9,6 +9,8 @@ from .fitting import MIXTURES, Fits, Model, Training, fit_main_models
 from .run import Run, step
 from .verdicts import SEPARATION_SHARE, reaches
 
+TRAITS = 3  # the variables by which components are described
+
 
 @dataclass(frozen=True)
 class LassoEstimate:
@@ -53,8 +55,8 @@ class MixtureEstimate:
 
     @property
     def separating(self) -> list[str]:
-        """The variables in which the components clearly differ, the clearest first."""
-        ranked = self.separation.sort_values(ascending=False, kind="stable")
+        """The few variables in which the components differ most, if they differ clearly."""
+        ranked = self.separation.nlargest(TRAITS)
         return [name for name, share in ranked.items() if reaches(share, SEPARATION_SHARE)]
 
 
@@ -65,6 +67,11 @@ class Estimate:
     lasso: LassoEstimate
     mixtures: dict[Model, MixtureEstimate]
     sources: dict[str, str]  # the variable behind each column of the design
+
+    @property
+    def mixed(self) -> dict[Model, MixtureEstimate]:
+        """The mixtures that have more than one component."""
+        return {kind: found for kind, found in self.mixtures.items() if found.n_components > 1}
 
 
 def holdout_training(run: Run, response: str) -> Training:

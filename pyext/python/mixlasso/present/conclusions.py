@@ -92,15 +92,18 @@ class ConclusionsSection(ModelSection):
                 )
 
     def _models(self) -> Iterator[Markdown]:
-        def choice(name: str) -> tuple[Model, Coverage]:
-            model = answer(self.run, name).recommended
-            return model, evaluate(self.run, name).coverage[model]
+        def choice(name: str) -> Model:
+            return answer(self.run, name).recommended
 
-        for (model, coverage), responses in self.other(AnswersSection).grouped(choice).items():
+        def coverage(name: str) -> Coverage:
+            return evaluate(self.run, name).coverage[choice(name)]
+
+        answers = self.other(AnswersSection)
+        for model, responses in answers.grouped(choice).items():
             kind = "lasso" if model is Model.LASSO else "mixture"
             yield self.say("advice", kind, model=self.model(model), responses=responses)
-            if coverage is Coverage.UNDER:
-                yield self.say("advice.narrow")
+        if responses := answers.grouped(coverage)[Coverage.UNDER]:
+            yield self.say("advice.narrow", responses=responses)
 
     def _new_groups(self) -> Iterator[Markdown]:
         def remedy(name: str) -> str:

@@ -1,6 +1,7 @@
 """Bab IV, estimation: the penalties and K that were chosen, and what each equation selects."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +32,7 @@ class EstimationSection(ModelSection):
     def models(self) -> dict[str, Any]:
         """Each response's joint mixture, which reads raw predictors."""
         return {
-            f"joint-{number}": holdout_fits(self.run, name).models[Model.JOINT]
+            f"{number}-{_file_name(name)}": holdout_fits(self.run, name).models[Model.JOINT]
             for number, name in enumerate(self.study.responses, 1)
         }
 
@@ -40,13 +41,12 @@ class EstimationSection(ModelSection):
         """Whether any mixture has more than one component."""
         return bool(self.mixtures())
 
-    def mixtures(self, response: str | None = None) -> list[tuple[str, Model, MixtureEstimate]]:
-        """The mixtures with several components, of one response or of all."""
+    def mixtures(self) -> list[tuple[str, Model, MixtureEstimate]]:
+        """The mixtures of all responses that have several components."""
         return [
             (name, kind, mixture)
             for name, found in self.results().items()
-            for kind, mixture in found.mixtures.items()
-            if mixture.n_components > 1 and response in (None, name)
+            for kind, mixture in found.mixed.items()
         ]
 
     def split(self) -> Markdown:
@@ -180,10 +180,11 @@ class EstimationSection(ModelSection):
         yield self.say("sizes", response=self.label(name), **sizes)
         if max(sizes.values()) == 1:
             yield self.say("one_component")
+        limited = [k for k, m in found.mixed.items() if m.n_components == m.candidates.index.max()]
+        if limited:
+            yield self.say("at_limit", models=[self.model(kind) for kind in limited])
         for kind, mixture in found.mixtures.items():
             tried, model = mixture.candidates, self.model(kind)
-            if 1 < mixture.n_components == tried.index.max():
-                yield self.say("at_limit", model=model)
             if tried["collapsed"].any():
                 yield self.say(
                     "collapses", model=model, sizes=spans(tried.index[tried["collapsed"]])
@@ -262,11 +263,11 @@ class EstimationSection(ModelSection):
         )
 
     def _compare_components(self, name: str) -> Iterator[Markdown]:
-        if not self.mixtures(name):
+        if not self.estimate(name).mixed:
             return
         sigma = self.amount(name, self.estimate(name).lasso.sigma)
         yield self.say("components.lasso", response=self.label(name), sigma=sigma)
-        for _, kind, mixture in self.mixtures(name):
+        for kind, mixture in self.estimate(name).mixed.items():
             parts, slopes = mixture.components, mixture.slopes
             yield self.say(
                 "components.spread",
@@ -284,19 +285,23 @@ class EstimationSection(ModelSection):
 
     def _selection(self, name: str) -> Iterator[Markdown]:
         found = self.estimate(name)
-        if not self.mixtures(name):
+        if not self.estimate(name).mixed:
             yield self.say("selection.single", response=self.label(name))
-        for _, kind, mixture in self.mixtures(name):
+        for kind, subject in self.subjects(name, found.mixed):
+            mixture = found.mixtures[kind]
             used = mixture.strength > 0
             everywhere = self.labels(used.index[used.all(axis=1)])
             yield self.say(
                 "selection.everywhere",
                 count=len(everywhere),
-                response=self.label(name),
-                model=self.model(kind),
+                model=subject,
                 selected=len(mixture.selected),
                 total=len(used),
                 variables=everywhere,
             )
             if added := [v for v in mixture.selected if not found.lasso.strength[v]]:
                 yield self.say("selection.added", count=len(added), variables=self.labels(added))
+
+
+def _file_name(response: str) -> str:
+    return re.sub(r"\W+", "_", response)[:40]

@@ -234,15 +234,15 @@ class EvaluationSection(ModelSection):
 
     def _paired(self, name: str) -> Iterator[Markdown]:
         found = evaluate(self.run, name)
-        for mixture, contest in found.contests.items():
+        for mixture, subject in self.subjects(name, MIXTURES):
+            contest = found.contests[mixture]
             for measure in PAIRED_MEASURES:
                 paired = getattr(contest, measure)
                 yield self.say(
                     "paired",
                     measure,
                     paired.outcome,
-                    response=self.label(name),
-                    model=self.model(mixture),
+                    model=subject,
                     gain=abs(paired.gain),
                     wins=paired.wins,
                 )

@@ -17,7 +17,7 @@ from ..analysis.sensitivity import (
     refit_rows,
     vary_settings,
 )
-from ..analysis.verdicts import Change, Standing
+from ..analysis.verdicts import MIN_GAIN, Change, Standing
 from ..language.markdown import Markdown
 from ..plots import theme
 from .figure import Figure
@@ -199,17 +199,19 @@ class ExtensionsSection(ModelSection):
         kept = evaluate(self.run, name).variables(Model.LASSO, Standing.KEPT)
         if weaker := [variable for variable in kept if variable not in stable]:
             yield self.say("weaker", variables=self.labels(weaker))
+        if early := [variable for variable in stable if variable not in kept]:
+            yield self.say("early", variables=self.labels(early))
 
     def _sensitivity(self, name: str) -> Iterator[Markdown]:
-        for mixture in MIXTURES:
+        for mixture, subject in self.subjects(name, MIXTURES):
             refits = [refit for refit in vary_settings(self.run, name) if refit.mixture is mixture]
             errors = [refit.rmse for refit in refits]
             moved = [refit for refit in refits if refit.change is not Change.SIMILAR]
             yield self.say(
                 "sensitive",
                 bool(moved),
-                response=self.label(name),
-                model=self.model(mixture),
+                model=subject,
+                gain=MIN_GAIN,
                 moved=len(moved),
                 tried=len(refits) - 1,
                 low=self.amount(name, min(errors)),

@@ -1,6 +1,6 @@
 """What the sections on fitted models share: names, decimals, long lists and verdict sentences."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,7 @@ import pandas as pd
 from ..analysis.estimation import Estimate, estimate
 from ..analysis.fitting import HARD, Model
 from ..analysis.scores import models_of
-from ..language.language import opening
+from ..language.language import Phrase, opening
 from ..language.markdown import Markdown
 from ..plots import theme
 from .section import Section
@@ -32,6 +32,14 @@ class ModelSection(Section):
     def model(self, model: Model) -> Markdown:
         """A model's name in the middle of a sentence."""
         return self.lang.say("models.prose", model)
+
+    def subjects(self, response: str, mixtures: Iterable[Model]) -> Iterator[tuple[Model, Phrase]]:
+        """The mixtures as successive sentences name them: only the first names the response."""
+        for position, mixture in enumerate(mixtures):
+            name = self.lang.text("models.prose", mixture)
+            if position == 0:
+                name = self.lang.text("models.subject", model=name, response=self.label(response))
+            yield mixture, Phrase(name)
 
     def heading(self, model: Model, *, soft: bool = False) -> str:
         """A model's name in a table or a figure; `soft` tells a mixture from its hard form."""

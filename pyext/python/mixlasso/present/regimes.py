@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..analysis.estimation import MixtureEstimate, assignments
+from ..analysis.estimation import TRAITS, MixtureEstimate, assignments
 from ..analysis.fitting import Model
 from ..language.markdown import Markdown
 from ..plots import theme
@@ -19,15 +19,13 @@ if TYPE_CHECKING:
     import matplotlib.figure
     from matplotlib.axes import Axes
 
-PROFILE_VARIABLES = 3
-
 
 class RegimesSection(ModelSection):
     """Describes the mixtures that have more than one component."""
 
     def profiles_table(self) -> list[Table]:
         """Per response, each component's rows in the variables that best tell them apart."""
-        names = [name for name in self.study.responses if self._mixtures(name)]
+        names = [name for name in self.study.responses if self.estimate(name).mixed]
         return [self._profiles(name, number) for number, name in enumerate(names, 1)]
 
     def profile_tables(self) -> list[Markdown]:
@@ -63,19 +61,19 @@ class RegimesSection(ModelSection):
         """Reads the gates."""
         return self.each_response(self._gates)
 
-    def _mixtures(self, response: str | None = None) -> list[tuple[str, Model, MixtureEstimate]]:
-        return self.other(EstimationSection).mixtures(response)
+    def _mixtures(self) -> list[tuple[str, Model, MixtureEstimate]]:
+        return self.other(EstimationSection).mixtures()
 
     def _profiles(self, name: str, number: int) -> Table:
-        mixtures = self._mixtures(name)
+        mixtures = self.estimate(name).mixed
         # Each mixture's clearest variable comes before any second-clearest one.
         ranks = pd.concat(
-            [m.separation.rank(ascending=False, method="first") for *_, m in mixtures], axis=1
+            [m.separation.rank(ascending=False, method="first") for m in mixtures.values()], axis=1
         )
-        variables = list(ranks.min(axis=1).nsmallest(PROFILE_VARIABLES).index)
+        variables = list(ranks.min(axis=1).nsmallest(TRAITS).index)
         X = self.sample.X[variables].iloc[self.run.splits.holdout[0]]
         rows = []
-        for _, kind, mixture in mixtures:
+        for kind, mixture in mixtures.items():
             labels = assignments(self.run, name, kind)
             for part in mixture.components.itertuples():
                 members = X[labels == part.Index]
@@ -119,13 +117,14 @@ class RegimesSection(ModelSection):
         )
 
     def _describe(self, name: str) -> Iterator[Markdown]:
-        for _, kind, mixture in self._mixtures(name):
+        mixtures = self.estimate(name).mixed
+        for kind, subject in self.subjects(name, mixtures):
+            mixture = mixtures[kind]
             clearest = str(mixture.separation.idxmax())
             yield self.say(
                 "profile",
                 bool(mixture.separating),
-                response=self.label(name),
-                model=self.model(kind),
+                model=subject,
                 variables=self.labels(mixture.separating),
                 clearest=self.label(clearest),
                 share=mixture.separation[clearest],
@@ -136,12 +135,13 @@ class RegimesSection(ModelSection):
         return str(rule)
 
     def _gates(self, name: str) -> Iterator[Markdown]:
-        for _, kind, mixture in self._mixtures(name):
+        mixtures = self.estimate(name).mixed
+        for kind, subject in self.subjects(name, mixtures):
+            mixture = mixtures[kind]
             yield self.say(
                 "gate",
                 bool(mixture.in_gate.any()),
-                response=self.label(name),
-                model=self.model(kind),
+                model=subject,
                 used=int(mixture.in_gate.sum()),
                 total=len(mixture.in_gate),
                 agreement=mixture.gate_agreement,

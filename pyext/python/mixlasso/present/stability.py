@@ -104,15 +104,14 @@ class StabilitySection(ModelSection):
         return self.leading(evaluate(self.run, name).frequency.sum(axis=1))
 
     def _sizes(self, name: str) -> Iterator[Markdown]:
-        for mixture in MIXTURES:
+        for mixture, subject in self.subjects(name, MIXTURES):
             sizes = evaluate(self.run, name).components[mixture]
             modes = sizes.mode().tolist()
             share = (sizes == modes[0]).mean()
             yield self.say(
                 "sizes",
                 "stable" if reaches(share, STABLE_SHARE) else "unstable",
-                response=self.label(name),
-                model=self.model(mixture),
+                model=subject,
                 size=modes[0],
                 share=share,
                 low=sizes.min(),
