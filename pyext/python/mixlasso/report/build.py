@@ -79,7 +79,7 @@ def _build(
         # Computed here, results show progress and may use a cluster. Quarto finds them cached.
         tell("Computing the results")
         figures = _export(report.run.sample, sections, draft, prefix)
-        copy_sources(project, document, request.lang)
+        copy_sources(project, document, request.lang, request.formats)
         for figure in figures:
             _copy(figure, project / figure.relative_to(_cache_home()))
         study_file = Path(name, "study.toml")

@@ -3,6 +3,7 @@
 import dataclasses
 import shutil
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import yaml
@@ -15,6 +16,7 @@ _DOCUMENTS = {
     "report": {"id": "report.qmd", "en": "report-en.qmd"},
     "pls": {"id": "chapters/pls.qmd", "en": "chapters/en/pls.qmd"},
 }
+_QUARTO_FORMATS = {"html": "html", "pdf": "typst", "docx": "docx"}
 _STUDY_HELP = """\
 # The data, the roles of their columns, and the settings of this report.
 # For readable names, add tables such as
@@ -26,7 +28,7 @@ _STUDY_HELP = """\
 """
 
 
-def copy_sources(folder: Path, document: str, lang: str) -> None:
+def copy_sources(folder: Path, document: str, lang: str, formats: Iterable[str]) -> None:
     """Make `folder` a project that renders `<document>.qmd` to `_output/<document>.*`."""
     sources = sources_folder()
     chapters = sources / "chapters"
@@ -43,6 +45,8 @@ def copy_sources(folder: Path, document: str, lang: str) -> None:
     settings = yaml.safe_load((sources / "_quarto.yml").read_text("utf-8"))
     del settings["profile"]
     settings["project"]["render"] = [f"{document}.qmd"]
+    wanted = [_QUARTO_FORMATS[name] for name in formats]
+    settings["format"] = {name: settings["format"].get(name, "default") for name in wanted}
     text = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
     (folder / "_quarto.yml").write_text(text, "utf-8")
 
@@ -54,7 +58,7 @@ def write_project(folder: Path, study: Study, lang: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".mixlasso-") as name:
         draft = Path(name)
-        copy_sources(draft, "report", lang)
+        copy_sources(draft, "report", lang, ["html", "pdf"])
         source = dataclasses.replace(study.source, file=_copy_in(study.source.file, draft))
         study = dataclasses.replace(study, source=source, splits=_copy_in(study.splits, draft))
         (draft / PROJECT_STUDY).write_text(_STUDY_HELP.format(lang=lang) + study.to_toml(), "utf-8")

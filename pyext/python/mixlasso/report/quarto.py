@@ -14,7 +14,6 @@ from tqdm import tqdm
 
 from mixlasso.errors import InputError
 
-_QUARTO_FORMATS = {"html": "html", "pdf": "typst", "docx": "docx"}
 _CELL = re.compile(r"Cell (\d+)/(\d+)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _LOG_LINES = 25
@@ -36,15 +35,14 @@ def find_quarto() -> str:
 
 
 def render(project: Path, formats: Sequence[str], environment: Mapping[str, str]) -> None:
-    """Render the project in the folder `project`, with a bar for its cells."""
-    command = [find_quarto(), "render", "--to", ",".join(_QUARTO_FORMATS[f] for f in formats)]
+    """Render the folder `project`, which asks for `formats`, with a bar for its cells."""
     inherited = {k: v for k, v in os.environ.items() if k != "QUARTO_PROFILE"}
     # The cells must run in this Python, whatever other kernels the user has installed.
     kernel = {"QUARTO_PYTHON": sys.executable, "JUPYTER_PREFER_ENV_PATH": "1"}
     log: list[str] = []
     with (
         subprocess.Popen(
-            command,
+            [find_quarto(), "render"],
             cwd=project,
             env={**inherited, **kernel, **environment},
             stdin=subprocess.DEVNULL,
