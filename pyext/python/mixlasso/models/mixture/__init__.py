@@ -1,0 +1,5 @@
+"""The Mixture Lasso."""
+
+from .estimator import MixtureLasso
+
+__all__ = ["MixtureLasso"]

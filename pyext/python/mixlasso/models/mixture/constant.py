@@ -1,0 +1,128 @@
+"""The constant gate, and the two-stage procedure that fits a gate after it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._core import mixture as core
+from ..folds import Rows
+from ..inputs import Floats
+from ..linear import Lasso
+from ..logistic import LogisticNetCV
+from .predictive import Components
+from .scoring import HeldOut, simplest_adequate
+from .starts import response_start
+from .task import Outcome, Solution, Task, lowest_bic, splits_among
+from .training import Data, Training
+
+SIGMA_FLOOR = 0.01  # of the standard deviation of y
+_PENALTIES = 200
+_MAX_STEPS, _TOLERANCE = 100, 1e-6
+# The second stage tunes a component on the rows above this responsibility, if there are enough.
+_MEMBERSHIP, _ROWS_TO_TUNE = 1e-3, 25
+_MEMBERS_FOR_A_GATE = 10
+
+
+def fit_constant(task: Task) -> Outcome:
+    """EM with constant shares at one penalty, for each number of components."""
+    return _first_stage(task)[0]
+
+
+def fit_two_stage(task: Task) -> Outcome:
+    """The constant-gate mixture, then a penalty per component and a gate for its hard labels."""
+    outcome, responsibilities = _first_stage(task)
+    if outcome.chosen is None or len(outcome.chosen.shares) == 1:
+        return outcome
+    tuned = _with_own_penalties(task, outcome.chosen, responsibilities)
+    return replace(outcome, chosen=_with_gate(task, tuned, responsibilities.argmax(axis=0)))
+
+
+def _first_stage(task: Task) -> tuple[Outcome, Floats]:
+    """The outcome, and the chosen mixture's responsibilities with a row per component."""
+    data, alpha = task.data, task.alpha
+    if alpha is None:
+        alpha = task.lasso(data, task.splits, _PENALTIES).alpha_
+    solutions = _solutions(task, data, alpha)
+    chosen = lowest_bic(solutions, len(data.y))
+    if task.criterion == "cv":
+        held_out = HeldOut(data, task.groups, [test for _, test in task.splits], data.y_spread)
+        folds = [_solutions(task, data.take(train), alpha) for train, _ in task.splits]
+        scores = {}
+        for count, solution in solutions.items():
+            models = [found.components for fold in folds if (found := fold[count])]
+            if solution and len(models) == len(folds):
+                scores[count] = score = held_out.score(models)
+                solutions[count] = replace(solution, cv_loss=score.loss, cv_rmse=score.rmse)
+        chosen = solutions[[*scores][simplest_adequate([*scores.values()])]] if scores else None
+    responsibilities = chosen.components.posterior(data.x, data.y).T if chosen else np.empty(0)
+    return Outcome(solutions, chosen), responsibilities
+
+
+def _solutions(task: Task, data: Data, alpha: float) -> dict[int, Solution | None]:
+    training = Training(data, scale_x=task.standardize, scale_y=False)
+    floor = SIGMA_FLOOR * training.y_spread
+    settings = core.Settings(
+        alpha=alpha,
+        gate_alpha=None,
+        sigma_floor=floor,
+        min_size=task.min_share * training.count,
+        max_steps=_MAX_STEPS,
+        relative=_TOLERANCE,
+    )
+    rng = np.random.default_rng(task.seed)
+    solutions: dict[int, Solution | None] = {}
+    for count in task.counts:
+        if count == 1:
+            line = Lasso(alpha, **task.shared).fit(data.expert_x, data.y, data.weights)
+            solutions[1] = Solution.from_line(data, line, alpha, floor)
+            continue
+        starts = [response_start(data.y, count, rng, jitter=i > 0) for i in range(task.starts)]
+        fits = core.fit([(training.rows, start, settings) for start in starts], task.n_jobs)
+        best = max(filter(None, fits), key=lambda fit: fit.log_likelihood, default=None)
+        solutions[count] = best and Solution.from_fit(
+            training,
+            best,
+            components=replace(training.components(best), spread=best.sigma),
+            alpha=alpha,
+            gate_alpha=0.0,
+            component_alphas=np.full(count, alpha),
+        )
+    return solutions
+
+
+def _with_own_penalties(task: Task, solution: Solution, responsibilities: Floats) -> Solution:
+    lines = []
+    for responsibility in responsibilities:
+        members = responsibility > _MEMBERSHIP
+        data = replace(task.data, weights=task.data.weights * responsibility)
+        splits = splits_among(task.splits, members)
+        alpha = solution.alpha
+        if members.sum() >= _ROWS_TO_TUNE and splits:
+            alpha = task.lasso(data, splits, _PENALTIES).alpha_
+        line = Lasso(alpha, **task.shared).fit(data.expert_x, data.y, data.weights)
+        lines.append(Solution.from_line(data, line, alpha, SIGMA_FLOOR * task.data.y_spread))
+    experts = {
+        name: np.concatenate([getattr(line.components, name) for line in lines])
+        for name in ("intercept", "coef", "sigma", "spread")
+    }
+    alphas = np.array([line.alpha for line in lines])
+    return replace(
+        solution, components=replace(solution.components, **experts), component_alphas=alphas
+    )
+
+
+def _with_gate(task: Task, solution: Solution, labels: Rows) -> Solution:
+    data, count = task.data, len(solution.shares)
+    splits = [split for split in task.splits if len(np.unique(labels[split[0]])) == count]
+    too_few = np.bincount(labels, minlength=count).min() < _MEMBERS_FOR_A_GATE
+    if too_few or not splits or not len(data.gate_columns):
+        return solution
+    alphas = 100 if task.gate_alpha is None else [task.gate_alpha]
+    gate = LogisticNetCV(alphas=alphas, cv=splits, loss="misclassification", **task.shared)
+    gate.fit(data.x[:, data.gate_columns], labels, data.weights)
+    # With two classes there is one row, for the odds of the second.
+    intercept, coef = np.zeros(count), np.zeros((count, data.x.shape[1]))
+    intercept[-len(gate.coef_) :] = gate.intercept_
+    coef[-len(gate.coef_) :, data.gate_columns] = gate.coef_
+    components: Components = replace(solution.components, gate_intercept=intercept, gate_coef=coef)
+    return replace(solution, components=components, gate_alpha=gate.alpha_)

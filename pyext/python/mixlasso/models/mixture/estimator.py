@@ -1,0 +1,283 @@
+"""The Mixture Lasso estimator: its parameters, and fitting."""
+
+from collections.abc import Callable, Iterable, Sequence
+from numbers import Integral
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+
+from ...data.names import find_name
+from ...errors import InputError
+from ..folds import Rows, Splits, resolve_splits
+from ..inputs import (
+    Columns,
+    read_predictors,
+    read_response,
+    read_weights,
+    require_choice,
+    require_count,
+    require_number,
+)
+from .constant import fit_constant, fit_two_stage
+from .distribution import FittedMixture
+from .joint import fit_joint
+from .task import Outcome, Solution, Task, splits_among
+from .training import Data
+
+MAX_COMPONENTS = 64
+
+
+class Gate(NamedTuple):
+    """A gate's procedure and its defaults."""
+
+    fit: Callable[[Task], Outcome]
+    counts: tuple[int, ...]
+    criterion: str
+    starts: int
+    min_share: float
+
+
+GATES = {
+    "joint": Gate(fit_joint, (1, 2, 3, 4, 5, 6, 8, 12, 16), "cv", 4, 0.01),
+    "two_stage": Gate(fit_two_stage, (1, 2, 3), "bic", 3, 0.05),
+    "constant": Gate(fit_constant, (1, 2, 3), "bic", 3, 0.05),
+}
+
+
+class MixtureLasso(FittedMixture, RegressorMixin, BaseEstimator):
+    """A mixture of lasso regressions, with a gate that says which one applies to a row.
+
+    The model is f(y | x) = sum_k pi_k(x) N(y; b0_k + x'b_k, sigma_k^2). With one component it is
+    the lasso. Predictions for a kind of row that training did not have can be far off, with
+    intervals far too narrow: if new rows will come from new groups, pass `groups` to `fit`.
+
+    Parameters
+    ----------
+    n_components : int or sequence of int, optional
+        The number of components, or the candidates. By default the joint gate tries 1 to 6, 8,
+        12 and 16 for as long as more components help, and the other gates try 1 to 3.
+    gate : {"joint", "two_stage", "constant"}
+        "joint" fits an l1-penalised softmax inside EM. "constant" has fixed shares. "two_stage"
+        fits a multinomial lasso to the labels of the constant-gate mixture.
+    criterion : {"cv", "bic"}, optional
+        What chooses among the candidates: by default "cv" for the joint gate, else "bic".
+    alpha, gate_alpha : float, optional
+        The l1 penalties of the experts and the gate; by default cross-validation chooses them.
+        For the joint gate they weigh against the mean log-likelihood, with y standardised. For
+        the others, `alpha` is the penalty of each component's weighted lasso during EM.
+    cv : int, splitter, list of (train, test) or None
+        The inner folds. With None the joint gate does no tuning and no calibration, and BIC
+        chooses among the candidates.
+    n_init : int, optional
+        Starts for each mixture, or for each split of a component: 4 for the joint gate, else 3.
+    min_share : float, optional
+        A start is dropped once a component's share is smaller: 0.01 for the joint gate, else 0.05.
+    gate_columns, expert_columns : sequence of names or positions, optional
+        The variables that the gate and the experts may use; by default, all.
+    standardize : bool
+        Penalise the slopes of standardised columns. Results are in original units either way.
+    random_state : int, optional
+        Seeds the folds and the starts. The result does not depend on `n_jobs`.
+    n_jobs : int, optional
+        Threads; by default one per core.
+
+    Attributes
+    ----------
+    n_components_ : int
+        The chosen K. Components are ordered by their mean response.
+    intercept_, coef_, sigma_, weights_ : ndarray
+        Each component's equation (`coef_` is K by p), its noise, and its share of the rows.
+    gate_intercept_, gate_coef_ : ndarray
+        The gate is the softmax of `gate_intercept_ + X @ gate_coef_.T`.
+    column_names_ : list of str
+        The encoded columns that both sets of coefficients refer to.
+    alpha_, gate_alpha_, component_alphas_ : float, float, ndarray
+        The penalties used, and each component's as `Lasso` would count it.
+    log_likelihood_, bic_ : float
+        Of the fit to all rows; for the two-stage gate, of its first stage.
+    candidates_ : DataFrame
+        Every K tried, with its fit, its out-of-fold CRPS (`cv_loss`) and whether it collapsed.
+    objective_trace_ : ndarray
+        After each EM step, the summed penalised log-likelihood, which never falls. For the other
+        gates it is the log-likelihood, which may.
+    n_columns_used_ : int
+        Mixtures screen a very wide design down to this many columns.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(400, 3))
+    >>> y = np.where(X[:, 0] > 0, 5 + 2 * X[:, 1], -X[:, 2]) + rng.normal(0, 0.3, 400)
+    >>> model = MixtureLasso().fit(X, y)
+    >>> model.n_components_, model.predict_interval(X).shape
+    (2, (400, 2))
+    """
+
+    def __init__(
+        self,
+        n_components: int | Sequence[int] | None = None,
+        *,
+        gate: str = "joint",
+        criterion: str | None = None,
+        alpha: float | None = None,
+        gate_alpha: float | None = None,
+        cv: Any = 5,
+        n_init: int | None = None,
+        min_share: float | None = None,
+        gate_columns: Sequence[str | int] | None = None,
+        expert_columns: Sequence[str | int] | None = None,
+        standardize: bool = True,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.gate = gate
+        self.criterion = criterion
+        self.alpha = alpha
+        self.gate_alpha = gate_alpha
+        self.cv = cv
+        self.n_init = n_init
+        self.min_share = min_share
+        self.gate_columns = gate_columns
+        self.expert_columns = expert_columns
+        self.standardize = standardize
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Choose K and the penalties, fit all rows, and calibrate the predictive distribution.
+
+        Only the ratios of `sample_weight` count. With `groups`, every inner split holds out whole
+        groups, so that the model and its intervals suit a group that it has not seen.
+        """
+        require_choice("gate", self.gate, GATES)
+        x, columns = read_predictors(X)
+        task = self._task(x, columns, read_response(y, len(x)), sample_weight, groups)
+        outcome = GATES[self.gate].fit(task)
+        if outcome.chosen is None:
+            raise InputError(
+                f"Every start collapsed with n_components={self.n_components} on "
+                f"{len(task.data.y)} rows. Allow fewer components, or lower min_share."
+            )
+        columns.attach(self)
+        self._adopt(task, outcome.chosen)
+        self.candidates_ = _candidates(outcome, len(task.data.y), self.n_components_)
+        return self
+
+    def _task(
+        self, x: np.ndarray, columns: Columns, y: np.ndarray, sample_weight: Any, groups: Any
+    ) -> Task:
+        gate = GATES[self.gate]
+        criterion = self.criterion or ("bic" if self.cv is None else gate.criterion)
+        starts = gate.starts if self.n_init is None else self.n_init
+        min_share = gate.min_share if self.min_share is None else self.min_share
+        require_choice("criterion", criterion, ("cv", "bic"))
+        require_count("n_init", starts)
+        require_number("min_share", min_share, 0, 0.5)
+        for name in ("alpha", "gate_alpha"):
+            if getattr(self, name) is not None:
+                require_number(name, getattr(self, name), 0)
+        if self.cv is None and (criterion == "cv" or (self.gate != "joint" and self.alpha is None)):
+            raise InputError("cv=None needs criterion='bic', and alpha unless the gate is joint.")
+
+        weights = read_weights(sample_weight, len(y))
+        experts = _positions("expert_columns", self.expert_columns, columns)
+        if not len(experts):
+            raise InputError("expert_columns must name at least one variable.")
+        data = Data(x, y, weights, experts, _positions("gate_columns", self.gate_columns, columns))
+        seed = int(np.random.default_rng(self.random_state).integers(2**31))
+        splits: Splits = []
+        if self.cv is not None:
+            splits = resolve_splits(self.cv, x, y, groups, random_state=seed)
+        units = (
+            None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
+        )
+        if not weights.all():
+            kept = np.flatnonzero(weights)
+            data, splits = data.take(kept), _renumbered(splits, weights > 0)
+            units = None if units is None else units[kept]
+        return Task(
+            data,
+            units,
+            splits,
+            counts=gate.counts if self.n_components is None else _counts(self.n_components),
+            stops_early=self.n_components is None,
+            criterion=criterion,
+            alpha=self.alpha,
+            gate_alpha=self.gate_alpha,
+            starts=starts,
+            min_share=min_share,
+            standardize=self.standardize,
+            seed=seed,
+            n_jobs=self.n_jobs,
+        )
+
+    def _adopt(self, task: Task, solution: Solution) -> None:
+        data = task.data
+        mass = solution.components.posterior(data.x, data.y).T * data.weights
+        order = np.argsort(mass @ data.y / mass.sum(axis=1).clip(min=1e-300), kind="stable")
+        self.components_ = solution.components.reordered(order)
+        self.calibration_ = solution.calibration
+        self.weights_ = solution.shares[order]
+        self.component_alphas_ = solution.component_alphas[order]
+        self.alpha_, self.gate_alpha_ = solution.alpha, solution.gate_alpha
+        self.log_likelihood_, self.bic_ = solution.log_likelihood, solution.bic(len(data.y))
+        self.objective_trace_ = solution.trace
+        self.n_init_, self.min_share_ = task.starts, task.min_share
+        self.max_components_, self.n_columns_used_ = max(task.counts), solution.columns_used
+        self.training_range_ = np.array([data.x.min(axis=0), data.x.max(axis=0)])
+        self.rules_ = self._rules(data.x)
+
+
+def _counts(n_components: Any) -> tuple[int, ...]:
+    counts = list(n_components) if isinstance(n_components, Iterable) else [n_components]
+    for count in counts or [None]:
+        require_count("n_components", count, 1, MAX_COMPONENTS)
+    return tuple(sorted({int(count) for count in counts}))
+
+
+def _positions(argument: str, chosen: Sequence[str | int] | None, columns: Columns) -> Rows:
+    """The encoded columns of the chosen variables."""
+    if chosen is None:
+        return np.arange(columns.count)
+    variables = set()
+    for item in [chosen] if isinstance(chosen, str) else chosen:
+        if isinstance(item, Integral):
+            require_count(argument, item, 0, len(columns.variables) - 1)
+            variables.add(columns.variables[item])
+        else:
+            variables.add(find_name(str(item), columns.variables))
+    return np.flatnonzero([source in variables for source in columns.sources])
+
+
+def _renumbered(splits: Splits, kept: np.ndarray) -> Splits:
+    """The splits of the `kept` rows alone, less any that is left without rows."""
+    position = np.cumsum(kept) - 1
+    narrowed = [(position[train], position[test]) for train, test in splits_among(splits, kept)]
+    if splits and not narrowed:
+        raise InputError("No fold of cv has weight in both its training and its test rows.")
+    return narrowed
+
+
+def _candidates(outcome: Outcome, rows: int, chosen: int) -> pd.DataFrame:
+    fields = ("alpha", "gate_alpha", "log_likelihood", "df", "cv_loss", "cv_rmse")
+    solutions = outcome.solutions.values()
+    return pd.DataFrame(
+        {
+            "n_components": [*outcome.solutions],
+            **{name: [getattr(found, name, np.nan) for found in solutions] for name in fields},
+            "bic": [found.bic(rows) if found else np.nan for found in solutions],
+            "collapsed": [found is None for found in solutions],
+            "chosen": [count == chosen for count in outcome.solutions],
+        }
+    )

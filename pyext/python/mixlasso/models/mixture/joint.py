@@ -1,0 +1,190 @@
+"""The joint gate: experts and gate climb one penalised likelihood together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ..._core import mixture as core
+from .objective import FINAL, GLANCE, SEARCH, SIGMA_FLOOR, Effort, Objective, Penalties
+from .predictive import Calibration, Components
+from .scoring import CRPS_SLACK, HeldOut, Score, simplest_adequate
+from .search import SEARCH_ROWS, Candidate, Search
+from .starts import predictor_start, response_start
+from .task import Outcome, Solution, Task, lowest_bic
+from .training import Training
+
+# In standard errors: the range of the experts' first threshold, and its value without a lasso.
+_LEAST_THRESHOLD, _MOST_THRESHOLD, _PLAIN_THRESHOLD = 0.05, 1.5, 0.5
+_PLAIN_NOISE = 0.3
+
+
+def fit_joint(task: Task) -> Outcome:
+    """The best mixture of each size, and the size that the criterion chooses."""
+    return _Joint(task).cross_validated() if task.splits else _Joint(task).direct()
+
+
+class _Joint:
+    def __init__(self, task: Task) -> None:
+        self.task, self.data, self.rows = task, task.data, len(task.data.y)
+        self.objective = Objective(task, _PLAIN_NOISE, _PLAIN_THRESHOLD)
+        self.lasso = None
+        if task.splits and task.alpha is None:
+            # One regression shows how noisy and how sparse the data are.
+            self.lasso = task.lasso(self.data, task.splits)
+            spread = self.data.y_spread
+            self.error = max(float(np.sqrt(self.lasso.cv_mean_.min())), 1e-12 * spread)
+            threshold = self.lasso.alpha_ * np.sqrt(self.rows) / self.error
+            threshold = float(np.clip(threshold, _LEAST_THRESHOLD, _MOST_THRESHOLD))
+            self.objective = Objective(task, max(self.error / spread, SIGMA_FLOOR), threshold)
+
+    @cached_property
+    def training(self) -> Training:
+        return Training(self.data, scale_x=self.task.standardize, scale_y=True)
+
+    def direct(self) -> Outcome:
+        """Without cross-validation: varied starts for each size, and BIC."""
+        solutions = {}
+        for count in self.task.counts:
+            penalties = self.objective.initial(count, self.objective.noise)
+            solutions[count] = self._climbed(self._fresh(count, penalties), penalties)
+        return Outcome(solutions, lowest_bic(solutions, self.rows))
+
+    def cross_validated(self) -> Outcome:
+        search = Search(self.objective)
+        candidates = search.candidates()
+        if 1 in self.task.counts:
+            lasso_score = self._lasso_score(search.held_out) if self.lasso else search.root.score
+            candidates.append(replace(search.root, score=lasso_score))
+        candidates.sort(key=lambda candidate: (candidate.count, candidate.score.loss))
+        best_of_size = {candidate.count: candidate for candidate in reversed(candidates)}
+        tried = [k for k in self.task.counts if not self.task.stops_early or k <= search.reached]
+        solutions: dict[int, Solution | None] = dict.fromkeys(tried)
+
+        if self.task.criterion == "bic":
+            for count, candidate in best_of_size.items():
+                solutions[count] = self._finished(search, candidate)
+            return self._outcome(solutions, lowest_bic(solutions, self.rows))
+        chosen = None
+        while candidates and not chosen:
+            candidate = candidates.pop(simplest_adequate([other.score for other in candidates]))
+            solutions[candidate.count] = chosen = self._finished(search, candidate)
+        for count, candidate in best_of_size.items():
+            solutions[count] = solutions[count] or self._sketched(search, candidate)
+        return self._outcome(solutions, chosen)
+
+    def _outcome(self, solutions: dict[int, Solution | None], chosen: Solution | None) -> Outcome:
+        # The folds may be too small for a size that all rows together can carry.
+        return Outcome(solutions, chosen) if chosen else self.direct()
+
+    def _finished(self, search: Search, candidate: Candidate) -> Solution | None:
+        """The fit to all rows, from the folds' mixtures and from a tree of its own."""
+        if candidate.count == 1 and self.lasso:
+            return self._lasso_solution(search.held_out, candidate.score)
+        if candidate.count > 1:
+            candidate = search.polished(candidate)
+        starts = self._from_folds(candidate, len(candidate.models))
+        starts += self._from_tree(candidate.count, candidate.penalties)
+        solution = self._climbed(starts, candidate.penalties)
+        return solution and replace(
+            solution,
+            calibration=search.held_out.calibration(candidate.models),
+            cv_loss=candidate.score.loss,
+            cv_rmse=candidate.score.rmse,
+        )
+
+    def _sketched(self, search: Search, candidate: Candidate) -> Solution | None:
+        """A few steps on all rows, for the table of candidates."""
+        if candidate.count == 1 and self.lasso:
+            return self._lasso_solution(search.held_out, candidate.score)
+        fits = self._from_folds(candidate, 1) or self._from_folds(candidate, len(candidate.models))
+        if not fits:
+            return None
+        solution = self._solution(fits[0], candidate.penalties, fits[0].trace)
+        return replace(solution, cv_loss=candidate.score.loss, cv_rmse=candidate.score.rmse)
+
+    def _from_folds(self, candidate: Candidate, most: int) -> list[core.Fit]:
+        models = [model for model in candidate.models if len(model.sigma) == candidate.count]
+        starts = [self.training.start_at(model) for model in models[:most]]
+        return self._run(starts, candidate.penalties, GLANCE)
+
+    def _from_tree(self, count: int, penalties: Penalties) -> list[core.Fit]:
+        root = self.objective.single(self.training, penalties)
+        run = (self.training.rows, root, self.objective.settings(self.training, penalties, SEARCH))
+        return [*filter(None, core.branch([run], count, 1))]
+
+    def _fresh(self, count: int, penalties: Penalties) -> list[core.Fit]:
+        """In turn: k-means on y, a tree, k-means on the predictors, k-means on a noisy y."""
+        data, rng = self.data, np.random.default_rng(self.task.seed)
+        starts = [
+            predictor_start(data.x[:, self.training.columns], count, rng)
+            if start % 3 == 2 and len(self.training.columns)
+            else response_start(data.y, count, rng, jitter=start > 0)
+            for start in range(self.task.starts)
+            if start != 1
+        ]
+        tree = self._from_tree(count, penalties) if self.task.starts > 1 else []
+        return self._run(starts, penalties, SEARCH) + tree
+
+    def _run(self, starts: Sequence, penalties: Penalties, effort: Effort) -> list[core.Fit]:
+        settings = self.objective.settings(self.training, penalties, effort)
+        runs = [(self.training.rows, start, settings) for start in starts]
+        return [*filter(None, core.fit(runs, self.task.n_jobs))]
+
+    def _climbed(self, starts: list[core.Fit], penalties: Penalties) -> Solution | None:
+        """The most promising start that survives, run to convergence."""
+        for start in self._ranked(starts):
+            for fit in self._run([start], penalties, FINAL):
+                return self._solution(fit, penalties, np.r_[start.trace, fit.trace])
+        return None
+
+    def _ranked(self, fits: list[core.Fit]) -> list[core.Fit]:
+        """By objective among those that predict about as well as the best.
+
+        The likelihood alone prefers regimes that the gate cannot foresee to some that it can.
+        """
+        if len(fits) < 2:
+            return fits
+        data = self.data.take(np.arange(0, self.rows, 1 + self.rows // (5 * SEARCH_ROWS)))
+
+        def loss(model: Components) -> float:
+            slopes = np.count_nonzero(model.coef) + np.count_nonzero(model.gate_coef)
+            used = min(float(slopes) / self.rows, 0.9)
+            return data.mean(model.evaluate(data.x, data.y)[2]) * np.sqrt((1 + used) / (1 - used))
+
+        losses = np.array([loss(self.training.components(fit)) for fit in fits])
+        losses = losses.clip(min=(1 + 5 * CRPS_SLACK) * losses.min())
+        return [fits[i] for i in np.lexsort(([-fit.objective for fit in fits], losses))]
+
+    def _solution(self, fit: core.Fit, penalties: Penalties, trace: np.ndarray) -> Solution:
+        training = self.training
+        alphas = penalties.alpha * fit.sigma**2 * training.count / fit.sizes * training.y_scale
+        return Solution.from_fit(
+            training, fit, trace=trace, component_alphas=alphas, **vars(penalties)
+        )
+
+    def _lasso_errors(self, held_out: HeldOut) -> np.ndarray:
+        assert self.lasso is not None
+        return held_out.y - self.lasso.oof_prediction_[held_out.rows]
+
+    def _lasso_score(self, held_out: HeldOut) -> Score:
+        means = (held_out.y - self._lasso_errors(held_out))[:, None]
+        mixtures = (np.zeros_like(means), means, np.array([self.error]))
+        return held_out.total(*core.evaluate(mixtures, held_out.y, 1))
+
+    def _lasso_solution(self, held_out: HeldOut, score: Score) -> Solution:
+        assert self.lasso is not None
+        spread = self.data.y_spread
+        line = Solution.from_line(self.data, self.lasso, self.lasso.alpha_, 1e-12 * spread)
+        return replace(
+            line,
+            components=replace(line.components, spread=np.array([self.error])),
+            # The value at which the joint objective has this lasso as a stationary point.
+            alpha=line.alpha * spread / float(line.components.sigma[0]) ** 2,
+            calibration=Calibration.learn(
+                self._lasso_errors(held_out) / self.error, held_out.shares
+            ),
+            cv_loss=score.loss,
+            cv_rmse=score.rmse,
+        )

@@ -1,0 +1,81 @@
+"""The joint gate's penalised likelihood: its penalties, and how hard it is climbed."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._core import mixture as core
+from .task import Task
+from .training import Training
+
+SIGMA_FLOOR = 1e-4  # of the standard deviation of y
+# The gate's penalty times the number of rows: where its tuning starts, and the least tried.
+_FIRST_GATE_PENALTY, _LEAST_GATE_PENALTY = 0.3, 0.003
+# Above this over the root of the number of rows, no column that is noise enters the gate.
+_MOST_GATE_PENALTY = 1.6
+
+
+class Effort(NamedTuple):
+    """EM stops after `steps`, or once a step gains less than `gain` per row."""
+
+    steps: int
+    gain: float
+
+
+GLANCE, SEARCH, FINAL = Effort(4, 3e-4), Effort(25, 3e-4), Effort(300, 1e-6)
+
+
+@dataclass(frozen=True)
+class Penalties:
+    """On the mean log-likelihood of all the task's rows, with x and y standardised."""
+
+    alpha: float
+    gate_alpha: float
+
+
+@dataclass(frozen=True)
+class Objective:
+    """`noise` is one regression's error over sd(y); a slope is worth keeping above `threshold`
+    standard errors."""
+
+    task: Task
+    noise: float
+    threshold: float
+
+    def initial(self, count: int, noise: float) -> Penalties:
+        """The penalties that the user fixed, or else those from which tuning starts."""
+        task, rows = self.task, len(self.task.data.y)
+        alpha = self.threshold / noise / np.sqrt(rows * count)
+        return Penalties(
+            float(alpha) if task.alpha is None else task.alpha,
+            _FIRST_GATE_PENALTY / rows if task.gate_alpha is None else task.gate_alpha,
+        )
+
+    def allows(self, name: str, value: float) -> bool:
+        """Whether tuning may set the penalty `name` to `value`."""
+        rows = len(self.task.data.y)
+        if name == "alpha":
+            return 1e-4 < value * np.sqrt(rows) < 1 / SIGMA_FLOOR
+        return _LEAST_GATE_PENALTY < value * rows < _MOST_GATE_PENALTY * np.sqrt(rows)
+
+    def settings(self, training: Training, penalties: Penalties, effort: Effort) -> core.Settings:
+        # Fewer rows need a heavier mean penalty, by the root of the ratio, to select alike.
+        rows = np.sqrt(len(self.task.data.y) * training.count)
+        return core.Settings(
+            alpha=penalties.alpha * rows,
+            gate_alpha=penalties.gate_alpha * rows,
+            sigma_floor=SIGMA_FLOOR,
+            min_size=self.task.min_share * training.count,
+            max_steps=effort.steps,
+            absolute=effort.gain * training.count,
+        )
+
+    def single(self, training: Training, penalties: Penalties) -> core.Fit:
+        """The fit with one component, which cannot collapse."""
+        start = (np.zeros(training.count, np.uintp), 1, 1.0, self.noise)
+        (fit,) = core.fit(
+            [(training.rows, start, self.settings(training, penalties, Effort(1, 0)))], 1
+        )
+        assert fit is not None
+        return fit

@@ -1,0 +1,131 @@
+"""A fitted mixture's parameters, and the predictive distribution that they imply."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from ..._core import mixture as core
+from ..inputs import Floats
+
+# The tail probabilities at which the calibration bends, each with the rows that it needs beyond it.
+_TAILS = {0.005: 5.0, 0.025: 5.0, 0.05: 1.0, 0.1: 10.0, 0.25: 1.0}
+# Beyond this normal score a probability underflows.
+_LARGEST_SCORE = 37.0
+
+
+@dataclass(frozen=True)
+class Components:
+    """Parameters in original units, one row per component.
+
+    `spread` is sigma widened for the error of the estimated coefficients; predictions use it.
+    """
+
+    intercept: Floats
+    coef: Floats
+    sigma: Floats
+    spread: Floats
+    gate_intercept: Floats
+    gate_coef: Floats
+
+    def reordered(self, order: NDArray[np.intp]) -> Self:
+        return type(self)(*(getattr(self, field.name)[order] for field in fields(self)))
+
+    def means(self, x: Floats) -> Floats:
+        means = x @ self.coef.T
+        means += self.intercept
+        return means
+
+    def gate_scores(self, x: Floats) -> Floats:
+        scores = x @ self.gate_coef.T
+        scores += self.gate_intercept
+        return scores
+
+    def shares(self, x: Floats) -> Floats:
+        return special.softmax(self.gate_scores(x), axis=1)
+
+    def mean(self, x: Floats) -> Floats:
+        return np.einsum("ik,ik->i", self.shares(x), self.means(x))
+
+    def log_joint(self, x: Floats, y: Floats, sigma: Floats) -> Floats:
+        """The log of each component's share times its density at y."""
+        scores = (y[:, None] - self.means(x)) / sigma
+        log_shares = special.log_softmax(self.gate_scores(x), axis=1)
+        return log_shares + _log_normal(scores) - np.log(sigma)
+
+    def posterior(self, x: Floats, y: Floats) -> Floats:
+        return special.softmax(self.log_joint(x, y, self.sigma), axis=1)
+
+    def evaluate(self, x: Floats, y: Floats) -> Floats:
+        """Three rows: the mean, the density at y, and the continuous ranked probability score."""
+        return core.evaluate((self.gate_scores(x), self.means(x), self.spread), y, 1)
+
+    def normal_scores(self, x: Floats, y: Floats) -> Floats:
+        """The standard normal quantile of each y's CDF, exact far into both tails."""
+        scores = (y[:, None] - self.means(x)) / self.spread
+        log_shares = special.log_softmax(self.gate_scores(x), axis=1)
+        below = special.logsumexp(log_shares + special.log_ndtr(scores), axis=1)
+        above = special.logsumexp(log_shares + special.log_ndtr(-scores), axis=1)
+        return np.where(below < above, 1, -1) * special.ndtri_exp(np.minimum(below, above))
+
+    def quantiles(self, x: Floats, scores: Floats, n_jobs: int | None) -> Floats:
+        """The inverse of `normal_scores`, for each column of `scores`."""
+        mixtures = (self.gate_scores(x), self.means(x), self.spread)
+        if len(self.sigma) > 1:
+            scores = scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
+        columns = np.broadcast_to(scores, (len(x), scores.shape[-1])).T
+        return np.vstack([core.quantiles(mixtures, z.copy(), n_jobs) for z in columns]).T
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A rising piecewise-linear map from the model's normal scores to honest ones."""
+
+    raw: Floats
+    honest: Floats
+
+    @classmethod
+    def identity(cls) -> Self:
+        return cls(np.array([-1.0, 1.0]), np.array([-1.0, 1.0]))
+
+    @classmethod
+    def learn(cls, scores: Floats, weights: Floats) -> Self:
+        """The map under which these out-of-fold scores are standard normal."""
+        count = len(scores)
+        tails = [tail for tail, rows in _TAILS.items() if tail * (count + 1) >= rows]
+        if not tails or np.ptp(scores) == 0:
+            return cls.identity()
+        levels = np.array([*tails, 0.5, *(1 - tail for tail in reversed(tails))])
+        # A new score falls below the i-th of n with probability i / (n + 1).
+        order = np.argsort(scores)
+        ranks = (np.cumsum(weights[order]) - weights[order] / 2) / weights.mean() + 0.5
+        honest = special.ndtri(levels)
+        raw = np.interp(levels * (count + 1), ranks, scores[order]) + 1e-6 * honest
+        # The tails go on at the mean slope of their half, which is steadier than the last piece's.
+        middle = len(tails)
+        raw, honest = (np.r_[2 * v[0] - v[middle], v, 2 * v[-1] - v[middle]] for v in (raw, honest))
+        return cls(raw, honest)
+
+    def forward(self, scores: Floats) -> Floats:
+        return _extended(scores, self.raw, self.honest)[0]
+
+    def backward(self, scores: Floats) -> Floats:
+        return _extended(scores, self.honest, self.raw)[0]
+
+    def log_density_ratio(self, scores: Floats) -> Floats:
+        """The calibrated log density minus the model's own."""
+        honest, slope = _extended(scores, self.raw, self.honest)
+        return _log_normal(honest) + np.log(slope) - _log_normal(scores)
+
+
+def _log_normal(scores: Floats) -> Floats:
+    return -0.5 * (scores**2 + np.log(2 * np.pi))
+
+
+def _extended(values: Floats, knots: Floats, heights: Floats) -> tuple[Floats, Floats]:
+    """Linear interpolation that continues past the end knots, and its slope."""
+    piece = np.searchsorted(knots[1:-1], values)
+    slope = (np.diff(heights) / np.diff(knots))[piece]
+    return heights[piece] + slope * (values - knots[piece]), slope

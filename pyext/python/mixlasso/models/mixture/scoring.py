@@ -1,0 +1,81 @@
+"""Scores of mixtures on held-out rows, and the rule that chooses among them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..folds import Rows
+from ..inputs import Floats
+from .predictive import Calibration, Components
+from .training import Data
+
+# Smaller gains never justify another component: a share of the CRPS, and nats per row.
+CRPS_SLACK, LOG_SLACK = 0.002, 0.005
+# Every density is raised by this over the noise scale, so that one outlier cannot decide.
+_OUTLIER_DENSITY = 0.002
+
+
+@dataclass(frozen=True)
+class Score:
+    """Losses as each unit's part of the mean; a unit is a group, or else a row."""
+
+    crps: Floats
+    log_loss: Floats
+    rmse: float
+
+    @property
+    def loss(self) -> float:
+        return float(self.crps.sum())
+
+    def improves_on(self, others: Sequence["Score"]) -> bool:
+        return (
+            self.loss < (1 - CRPS_SLACK) * min(other.loss for other in others)
+            or self.log_loss.sum() < min(other.log_loss.sum() for other in others) - LOG_SLACK
+        )
+
+
+class HeldOut:
+    """The test rows of all folds. `noise` is a rough size of the errors of prediction."""
+
+    def __init__(self, data: Data, groups: Rows | None, tests: list[Rows], noise: float) -> None:
+        self.rows = np.concatenate(tests)
+        self.folds = [data.take(test) for test in tests]
+        self.y, self.shares = data.y[self.rows], data.weights[self.rows]
+        self.shares /= self.shares.sum()
+        units = self.rows if groups is None else groups[self.rows]
+        self.units = np.unique(units, return_inverse=True)[1]
+        self.outlier_density = _OUTLIER_DENSITY / noise
+
+    def score(self, models: Sequence[Components]) -> Score:
+        """Each fold's model on that fold's rows."""
+        pairs = zip(models, self.folds, strict=True)
+        return self.total(*np.hstack([model.evaluate(fold.x, fold.y) for model, fold in pairs]))
+
+    def total(self, mean: Floats, density: Floats, crps: Floats) -> Score:
+        log_loss = -np.log(density + self.outlier_density)
+        crps, log_loss = (np.bincount(self.units, self.shares * loss) for loss in (crps, log_loss))
+        return Score(crps, log_loss, float(np.sqrt(self.shares @ (self.y - mean) ** 2)))
+
+    def calibration(self, models: Sequence[Components]) -> Calibration:
+        pairs = zip(models, self.folds, strict=True)
+        scores = [model.normal_scores(fold.x, fold.y) for model, fold in pairs]
+        return Calibration.learn(np.concatenate(scores), self.shares)
+
+
+def simplest_adequate(scores: Sequence[Score]) -> int:
+    """The position of the first score within one paired standard error of the best.
+
+    The CRPS screens first, since it weighs errors by their size. The log loss then decides,
+    since it sees hidden regimes that hardly move the CRPS.
+    """
+    positions = np.arange(len(scores))
+    crps = np.array([score.crps for score in scores])
+    positions = positions[_near_best(crps, CRPS_SLACK * crps.sum(axis=1).min())]
+    log_loss = np.array([scores[position].log_loss for position in positions])
+    return int(positions[_near_best(log_loss, LOG_SLACK)][0])
+
+
+def _near_best(parts: Floats, slack: float) -> np.ndarray:
+    gaps = parts - parts[parts.sum(axis=1).argmin()]
+    return gaps.sum(axis=1) <= slack + gaps.std(axis=1) * np.sqrt(gaps.shape[1])

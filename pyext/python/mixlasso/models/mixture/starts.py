@@ -1,0 +1,42 @@
+"""Starts for EM that put every row in a cluster."""
+
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.vq import kmeans2
+
+from ..inputs import Floats
+
+# A row's responsibility for its own cluster; the other clusters share the rest.
+CONFIDENCE = 0.95
+# Noise added to y for every start but the first, in standard deviations.
+_JITTER = 0.3
+
+Start = tuple[NDArray[np.uintp], int, float, float]
+
+
+def response_start(y: Floats, count: int, rng: np.random.Generator, *, jitter: bool) -> Start:
+    """k-means on y, from its quantiles."""
+    values = _scaled(y) + (_JITTER * rng.standard_normal(len(y)) if jitter else 0)
+    return _clustered(values, np.quantile(values, (np.arange(count) + 0.5) / count))
+
+
+def predictor_start(x: Floats, count: int, rng: np.random.Generator) -> Start:
+    """k-means on the predictors, from random rows."""
+    values = _scaled(x)
+    return _clustered(values, values[rng.choice(len(x), count)])
+
+
+def _scaled(values: Floats) -> Floats:
+    spread = values.std(axis=0)
+    return (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1.0)
+
+
+def _clustered(values: Floats, centres: Floats) -> Start:
+    if len(centres) == 1:
+        return np.zeros(len(values), np.uintp), 1, CONFIDENCE, 0.3
+    # An empty cluster only makes a start that collapses, which is reported.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        labels = kmeans2(values, centres, minit="matrix", check_finite=False)[1]
+    return labels.astype(np.uintp), len(centres), CONFIDENCE, 0.3

@@ -1,0 +1,120 @@
+"""Training rows on the scale that EM works on, and the way back to original units."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ..._core import mixture as core
+from ..folds import Rows
+from ..inputs import Floats
+from .predictive import Components
+
+# An EM step costs the square of the columns, so wider designs are screened down to this many.
+MAX_COLUMNS = 128
+# Fewer columns than this are never screened.
+_ALWAYS_KEPT = 32
+
+
+@dataclass(frozen=True)
+class Data:
+    """Rows in original units, and the columns that the experts and the gate may use."""
+
+    x: Floats
+    y: Floats
+    weights: Floats
+    expert_columns: Rows
+    gate_columns: Rows
+
+    def take(self, rows: Rows) -> Self:
+        return replace(self, x=self.x[rows], y=self.y[rows], weights=self.weights[rows])
+
+    def mean(self, values: Floats) -> float:
+        return float(self.weights @ values / self.weights.sum())
+
+    @property
+    def y_spread(self) -> float:
+        """The standard deviation of y, or 1 if it is constant."""
+        return float(_standardized(self.y, self.weights / self.weights.mean())[2])
+
+    @property
+    def expert_x(self) -> Floats:
+        everything = len(self.expert_columns) == self.x.shape[1]
+        return self.x if everything else self.x[:, self.expert_columns]
+
+
+class Training:
+    """`data` centred and scaled by its own moments, with weights that average one."""
+
+    def __init__(self, data: Data, *, scale_x: bool, scale_y: bool) -> None:
+        self.count, self.width = data.x.shape
+        self.weights = data.weights / data.weights.mean()
+        y, self.y_center, self.y_spread = _standardized(data.y, self.weights)
+        x, center, spread = _standardized(data.x, self.weights)
+        usable = np.union1d(data.expert_columns, data.gate_columns)
+        varying = usable[x[:, usable].any(axis=0)]
+        self.columns = _screened(x, y, self.weights, varying)
+        self.screened_out = len(varying) - len(self.columns)
+        self.center = center[self.columns]
+        self.scale = spread[self.columns] if scale_x else np.ones(len(self.columns))
+        self.y_scale = self.y_spread if scale_y else 1.0
+        x = np.take(x, self.columns, axis=1)
+        x *= spread[self.columns] / self.scale
+        experts, gate = (
+            np.flatnonzero(np.isin(self.columns, allowed))
+            for allowed in (data.expert_columns, data.gate_columns)
+        )
+        self.rows = core.Rows(x, y * (self.y_spread / self.y_scale), self.weights, experts, gate)
+
+    def components(self, fit: core.Fit) -> Components:
+        """The fit in original units."""
+        intercept, coef = self._original(fit.coef * self.y_scale)
+        sigma = fit.sigma * self.y_scale
+        # Akaike's final prediction error: residuals understate, and estimates add, df / n each.
+        used = np.minimum((np.count_nonzero(coef, axis=1) + 1) / fit.sizes, 2 / 3)
+        spread = sigma * np.sqrt((1 + used) / (1 - used))
+        return Components(intercept + self.y_center, coef, sigma, spread, *self._original(fit.gate))
+
+    def start_at(self, components: Components) -> tuple[Floats, Floats, Floats]:
+        """A start for EM on these rows, from parameters in original units."""
+        coef = self._scaled(components.intercept - self.y_center, components.coef) / self.y_scale
+        gate = self._scaled(components.gate_intercept, components.gate_coef)
+        return coef, components.sigma / self.y_scale, gate
+
+    @property
+    def log_jacobian(self) -> float:
+        """What a log-likelihood on this scale gains in original units."""
+        return -self.count * float(np.log(self.y_scale))
+
+    def _original(self, terms: Floats) -> tuple[Floats, Floats]:
+        slopes = terms[:, 1:] / self.scale
+        coef = np.zeros((len(terms), self.width))
+        coef[:, self.columns] = slopes
+        return terms[:, 0] - slopes @ self.center, coef
+
+    def _scaled(self, intercept: Floats, coef: Floats) -> Floats:
+        slopes = coef[:, self.columns]
+        return np.column_stack([intercept + slopes @ self.center, slopes * self.scale])
+
+
+def _standardized(values: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """The values with mean 0 and sd 1, their mean and their sd. A constant becomes zeros."""
+    shifted = values - values[0]
+    mean = weights @ shifted / len(values)
+    shifted -= mean
+    spread = np.sqrt(np.einsum("i,i...,i...->...", weights, shifted, shifted) / len(values))
+    spread = np.where(spread > 0, spread, 1.0)
+    shifted /= spread
+    return shifted, values[0] + mean, spread
+
+
+def _screened(x: Floats, y: Floats, weights: Floats, columns: Rows) -> Rows:
+    """Of many columns, those that move the mean or the spread of y most, the strongest first."""
+    if len(columns) <= _ALWAYS_KEPT:
+        return columns
+    size = np.abs(y) - weights @ np.abs(y) / len(y)
+    size = weights * size / max(size.std(), 1e-12)
+    # Slopes that differ between regimes can cancel in the mean, but then |y| grows with |x|.
+    strength = ((weights * y) @ x) ** 2 + (size @ x) ** 2 + (size @ np.abs(x) / 0.6) ** 2
+    kept = np.clip(len(y) // 2, _ALWAYS_KEPT, MAX_COLUMNS)
+    return columns[np.argsort(-strength[columns], kind="stable")[:kept]]

@@ -1,0 +1,147 @@
+//! Gaussian regression components with an l1 penalty.
+
+use faer::Mat;
+
+use super::em::Components;
+use super::rows::{Entry, Gram, Rows};
+use crate::quadratic::{Problem, Solver};
+use crate::simd;
+
+/// A smaller responsibility changes no sum beyond rounding.
+const NEGLIGIBLE: f64 = 1e-13;
+const LOG_SQRT_TAU: f64 = 0.918_938_533_204_672_8;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Shrinkage {
+    /// Every component is a weighted lasso at this penalty. No one objective stands behind it.
+    PerComponent(f64),
+    /// This times the slopes' l1 norm is taken off the summed log-likelihood.
+    Likelihood(f64),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ExpertSettings {
+    pub shrinkage: Shrinkage,
+    pub sigma_floor: f64,
+    /// A component with less weight than this has collapsed.
+    pub min_size: f64,
+}
+
+pub struct Experts<'a> {
+    /// One column per component.
+    pub coef: Mat<f64>,
+    pub sigma: Vec<f64>,
+    rows: &'a Rows,
+    settings: ExpertSettings,
+    solver: Solver,
+    entries: Vec<Entry>,
+    sums: Gram,
+    covariance: Vec<f64>,
+    cross: Vec<f64>,
+    l1: Vec<f64>,
+    slopes: Vec<f64>,
+}
+
+impl<'a> Experts<'a> {
+    pub fn new(rows: &'a Rows, settings: ExpertSettings, coef: Mat<f64>, sigma: Vec<f64>) -> Self {
+        Self {
+            coef,
+            sigma,
+            rows,
+            settings,
+            solver: Solver::new(),
+            entries: Vec::new(),
+            sums: Gram::default(),
+            covariance: Vec::new(),
+            cross: Vec::new(),
+            l1: Vec::new(),
+            slopes: Vec::new(),
+        }
+    }
+
+    /// Centred second moments of the experts' columns and y; returns the variance of y.
+    fn centre(&mut self, size: f64) -> f64 {
+        let (sums, terms, y) = (&self.sums, &self.rows.expert_terms, self.rows.terms());
+        let inverse = size.recip();
+        let moment = |a, b| (sums.at(a, b) - sums.at(0, a) * sums.at(0, b) * inverse) * inverse;
+        self.covariance.clear();
+        self.cross.clear();
+        for &a in terms {
+            self.covariance.extend(terms.iter().map(|&b| moment(a, b)));
+            self.cross.push(moment(a, y));
+        }
+        for (j, &a) in terms.iter().enumerate() {
+            // What is left of a column that is constant within the component is rounding error.
+            if moment(a, a) < 1e-11 * sums.at(a, a) * inverse {
+                self.cross[j] = 0.0;
+                for other in 0..terms.len() {
+                    self.covariance[j * terms.len() + other] = 0.0;
+                    self.covariance[other * terms.len() + j] = 0.0;
+                }
+            }
+        }
+        moment(y, y)
+    }
+
+    /// The slopes and intercept given sigma, then sigma given them.
+    fn update_one(&mut self, k: usize, mass: &[f64]) -> bool {
+        let rows = self.rows;
+        self.entries.clear();
+        self.entries.extend(mass.iter().copied().enumerate().filter(|entry| entry.1 > NEGLIGIBLE));
+        rows.gram(&self.entries, &mut self.sums);
+        let size = self.sums.at(0, 0);
+        if size < self.settings.min_size {
+            return false;
+        }
+        let variance = self.centre(size);
+        let strength = match self.settings.shrinkage {
+            Shrinkage::PerComponent(alpha) => alpha,
+            Shrinkage::Likelihood(alpha) => alpha * self.sigma[k].powi(2) / size,
+        };
+        self.l1.clear();
+        self.l1.resize(self.cross.len(), strength);
+        self.slopes.clear();
+        self.slopes.extend(rows.expert_terms.iter().map(|&a| self.coef[(a, k)]));
+        let problem = Problem::lasso(&self.covariance, &self.cross, &self.l1);
+        self.solver.solve(&problem, &mut self.slopes);
+
+        let mut offset = self.sums.at(0, rows.terms());
+        for (&a, &slope) in rows.expert_terms.iter().zip(&self.slopes) {
+            self.coef[(a, k)] = slope;
+            offset -= slope * self.sums.at(0, a);
+        }
+        self.coef[(0, k)] = offset / size;
+        let explained =
+            simd::dot(&self.slopes, &self.cross) + simd::dot(&self.slopes, self.solver.gradient());
+        self.sigma[k] = (variance - explained).max(0.0).sqrt().max(self.settings.sigma_floor);
+
+        // The likelihood of a component that can nearly interpolate its rows means nothing.
+        let selected = self.slopes.iter().filter(|slope| **slope != 0.0).count();
+        self.sigma.len() == 1 || size >= (selected + 3) as f64
+    }
+}
+
+impl Components for Experts<'_> {
+    fn update(&mut self, mass: &Mat<f64>) -> bool {
+        (0..self.sigma.len()).all(|k| self.update_one(k, mass.col_as_slice(k)))
+    }
+
+    fn log_density(&self, out: &mut Mat<f64>) {
+        self.rows.predict(&self.coef, out);
+        for (k, sigma) in self.sigma.iter().enumerate() {
+            let (peak, curvature) = (-sigma.ln() - LOG_SQRT_TAU, 0.5 / (sigma * sigma));
+            let pairs = out.col_as_slice_mut(k).iter_mut().zip(self.rows.y());
+            simd::vectorized(
+                #[inline(always)]
+                || pairs.for_each(|(mean, y)| *mean = peak - curvature * (y - *mean) * (y - *mean)),
+            );
+        }
+    }
+
+    fn penalty(&self) -> f64 {
+        match self.settings.shrinkage {
+            Shrinkage::PerComponent(_) => 0.0,
+            Shrinkage::Likelihood(alpha) => alpha * self.coef.get(1.., ..).norm_l1(),
+        }
+    }
+}

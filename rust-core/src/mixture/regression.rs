@@ -1,0 +1,170 @@
+//! Mixtures of regressions: fitting from labels, and refining a fit.
+
+use faer::Mat;
+
+use super::em::{Em, Gate, Outcome, Stop};
+use super::experts::{ExpertSettings, Experts};
+use super::gate::{ConstantGate, SoftmaxGate};
+use super::rows::Rows;
+use super::split::Split;
+use super::tree::Tree;
+use crate::{Cancel, Result, simd};
+
+/// Before the first E-step the gate is updated until a step gains less than this per row.
+const GATE_HEAD_START: f64 = 0.01;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub experts: ExpertSettings,
+    /// The softmax gate's penalty on the summed log-likelihood; `None` is the constant gate.
+    pub gate_alpha: Option<f64>,
+    pub stop: Stop,
+}
+
+impl Settings {
+    pub fn with_steps(self, max_steps: usize) -> Self {
+        Self { stop: Stop { max_steps: max_steps.min(self.stop.max_steps), ..self.stop }, ..self }
+    }
+}
+
+/// Coefficients have one column per component. A constant gate is a softmax without slopes.
+#[derive(Clone, Debug)]
+pub struct Parameters {
+    pub coef: Mat<f64>,
+    pub sigma: Vec<f64>,
+    pub gate: Mat<f64>,
+}
+
+impl Parameters {
+    /// No slopes, equal shares, and a sigma that only scales the first step's penalty.
+    pub fn blank(rows: &Rows, components: usize, sigma: f64) -> Self {
+        let zeros = Mat::zeros(rows.terms(), components);
+        Self { coef: zeros.clone(), sigma: vec![sigma; components], gate: zeros }
+    }
+
+    /// The same distribution, with component `k` shared between its place and a new last one.
+    pub(super) fn with_copy_of(&self, k: usize) -> Self {
+        let (sigma, last) = ([&self.sigma[..], &[self.sigma[k]]].concat(), self.sigma.len());
+        let mut gate = with_copy_of_column(&self.gate, k);
+        gate[(0, k)] -= std::f64::consts::LN_2;
+        gate[(0, last)] = gate[(0, k)];
+        Self { coef: with_copy_of_column(&self.coef, k), sigma, gate }
+    }
+}
+
+pub(super) fn with_copy_of_column(matrix: &Mat<f64>, k: usize) -> Mat<f64> {
+    faer::concat![[matrix, matrix.subcols(k, 1)]]
+}
+
+#[derive(Clone)]
+pub struct Fit {
+    pub parameters: Parameters,
+    /// Row weights times responsibilities.
+    pub mass: Mat<f64>,
+    pub log_likelihood: f64,
+    pub objective: f64,
+    pub trace: Vec<f64>,
+    pub converged: bool,
+    /// The best split found for each component, kept while the component stays as it was.
+    pub(super) splits: Vec<Option<Split>>,
+    /// The tree whose leaves started the fit.
+    pub(super) tree: Option<Tree>,
+}
+
+impl Fit {
+    pub fn sizes(&self) -> Vec<f64> {
+        (0..self.mass.ncols()).map(|k| simd::sum(self.mass.col_as_slice(k))).collect()
+    }
+}
+
+/// Mass that gives each row's own label the responsibility `confidence`.
+pub fn labelled_mass(
+    rows: &Rows,
+    labels: &[usize],
+    components: usize,
+    confidence: f64,
+) -> Mat<f64> {
+    let other = (1.0 - confidence) / (components - 1).max(1) as f64;
+    let own = 1.0 - other * (components - 1) as f64;
+    Mat::from_fn(rows.count(), components, |i, k| {
+        rows.weights[i] * if labels[i] == k { own } else { other }
+    })
+}
+
+/// Runs EM, beginning with an M-step on `mass` if it is given and else with an E-step.
+/// `None` means that a component collapsed.
+pub fn fit(
+    rows: &Rows,
+    start: Parameters,
+    mass: Option<Mat<f64>>,
+    settings: Settings,
+    cancel: &Cancel,
+) -> Result<Option<Fit>> {
+    let experts = Experts::new(rows, settings.experts, start.coef, start.sigma);
+    if let Some(alpha) = settings.gate_alpha {
+        let mut gate = SoftmaxGate::new(rows, alpha, start.gate);
+        if let Some(mass) = &mass {
+            // An E-step under a gate that knows nothing yet would blur the start.
+            let enough = GATE_HEAD_START * rows.count() as f64;
+            for _ in 0..settings.stop.max_steps {
+                if gate.improve(mass) < enough {
+                    break;
+                }
+            }
+        }
+        return climb(rows, experts, gate, mass, settings.stop, cancel, |gate| gate.coef);
+    }
+    let mut gate = ConstantGate::equal(experts.sigma.len(), false);
+    gate.shares = start.gate.row(0).iter().map(|log_share| log_share.exp()).collect();
+    climb(rows, experts, gate, mass, settings.stop, cancel, |gate| {
+        let coef = |a, k: usize| if a == 0 { gate.shares[k].ln() } else { 0.0 };
+        Mat::from_fn(rows.terms(), gate.shares.len(), coef)
+    })
+}
+
+/// Continues from `previous`, which was fitted to the same rows.
+pub fn refine(
+    rows: &Rows,
+    previous: &Fit,
+    settings: Settings,
+    cancel: &Cancel,
+) -> Result<Option<Fit>> {
+    let refined = fit(rows, previous.parameters.clone(), None, settings, cancel)?;
+    Ok(refined.map(|fit| Fit {
+        splits: previous.splits.clone(),
+        tree: previous.tree.clone(),
+        ..fit
+    }))
+}
+
+fn climb<G: Gate>(
+    rows: &Rows,
+    experts: Experts,
+    gate: G,
+    mass: Option<Mat<f64>>,
+    stop: Stop,
+    cancel: &Cancel,
+    gate_coef: impl FnOnce(G) -> Mat<f64>,
+) -> Result<Option<Fit>> {
+    let (components, from_parameters) = (experts.sigma.len(), mass.is_none());
+    let mass = mass.unwrap_or_else(|| Mat::zeros(rows.count(), components));
+    let mut em = Em::new(experts, gate, &rows.weights, mass);
+    if from_parameters {
+        em.expect();
+    }
+    let outcome = em.run(stop, cancel)?;
+    Ok((outcome != Outcome::Collapsed).then(|| Fit {
+        objective: em.objective(),
+        parameters: Parameters {
+            coef: em.components.coef,
+            sigma: em.components.sigma,
+            gate: gate_coef(em.gate),
+        },
+        mass: em.mass,
+        log_likelihood: em.log_likelihood,
+        trace: em.trace,
+        converged: outcome == Outcome::Converged,
+        splits: vec![None; components],
+        tree: None,
+    }))
+}
