@@ -2,12 +2,13 @@
 
 import hashlib
 import pickle
-import tempfile
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import TypeVar
+
+from ..files import write_atomically
 
 Result = TypeVar("Result")
 
@@ -36,15 +37,6 @@ def code_digest(patterns: Iterable[str] = COMPUTING) -> str:
     files = [path for pattern in patterns for path in sorted(package.glob(pattern))]
     contents = [hashlib.sha256(path.read_bytes()).digest() for path in files]
     return digest(contents, [metadata.version(name) for name in LIBRARIES])
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """Readers see the old file or the whole new one, whatever interrupts the writing."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        draft = Path(folder, path.name)
-        draft.write_bytes(content)
-        draft.replace(path)
 
 
 def remember(path: Path, compute: Callable[[], Result]) -> Result:

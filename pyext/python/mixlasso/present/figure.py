@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..analysis.cache import write_atomically
+from ..files import write_atomically
 from ..language.language import Language
 from ..language.markdown import Markdown, escape
 from ..plots import theme
