@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..data.encoding import Encoder
+from ..models.mixture import MixtureLasso
+from ..models.mixture.regimes import Rule, find_rules
 from .fitting import MIXTURES, Fits, Model, Training, fit_main_models
 from .run import Run, step
 from .verdicts import SEPARATION_SHARE, reaches
@@ -36,14 +39,15 @@ class MixtureEstimate:
     """One mixture. Components are numbered from 1, in the order of their mean response."""
 
     n_components: int
+    at_limit: bool  # whether no larger K was allowed
     alpha: float
     gate_alpha: float
-    candidates: pd.DataFrame  # the best candidate for each K
+    candidates: pd.DataFrame  # a row for each K that was tried
     components: pd.DataFrame  # rows, weight, sigma, alpha, intercept, mean_response
     slopes: pd.DataFrame  # columns x components
     strength: pd.DataFrame  # variables x components
     in_gate: pd.Series
-    rules: list
+    rules: list[Rule]  # on the design's columns, in the predictors' own units
     separation: pd.Series  # the share of each variable's variation that lies between components
     response_separation: float
     gate_agreement: float  # rows whose likeliest component is the same with and without y
@@ -160,13 +164,14 @@ def _mixture(fits: Fits, kind: Model, training: Training, labels: np.ndarray) ->
     by_gate = model.membership(fits.inputs(kind, training.X)).argmax(axis=1) + 1
     return MixtureEstimate(
         n_components=model.n_components_,
+        at_limit=model.n_components_ == model.max_components_,
         alpha=model.alpha_,
         gate_alpha=model.gate_alpha_,
-        candidates=_best_per_size(model.candidates_, "cv_loss" if kind is Model.JOINT else "bic"),
+        candidates=model.candidates_.set_index("n_components"),
         components=components,
         slopes=slopes,
         strength=fits.strengths(slopes).set_axis(slopes.columns, axis=1),
-        rules=model.regime_rules(fits.inputs(kind, training.X)),
+        rules=_rules(model, training, by_gate),
         in_gate=fits.gate_variables(kind),
         separation=separation(training.X, labels),
         response_separation=separation(pd.DataFrame({"y": training.y}), labels).item(),
@@ -174,6 +179,7 @@ def _mixture(fits: Fits, kind: Model, training: Training, labels: np.ndarray) ->
     )
 
 
-def _best_per_size(candidates: pd.DataFrame, criterion: str) -> pd.DataFrame:
-    ranked = candidates.sort_values(["chosen", criterion], ascending=[False, True])
-    return ranked.drop_duplicates("n_components").set_index("n_components").sort_index()
+def _rules(model: MixtureLasso, training: Training, by_gate: np.ndarray) -> list[Rule]:
+    # The two-stage mixture knows only standardised columns, so its own rules would not read well.
+    raw, heeded = Encoder().fit_transform(training.X), np.flatnonzero(model.gate_coef_.any(axis=0))
+    return find_rules(raw, training.encoder.columns_, heeded, by_gate - 1, model.n_components_)

@@ -39,6 +39,7 @@ class Model(StrEnum):
 
 
 MIXTURES = (Model.TWO_STAGE, Model.JOINT)
+ON_RAW_ROWS = (Model.JOINT, Model.JOINT_BY_GROUP)
 FLEXIBLE = (Model.INTERACTIONS, Model.POLYNOMIAL, Model.FOREST, Model.BOOSTING)
 HARD = {Model.TWO_STAGE: Model.TWO_STAGE_HARD, Model.JOINT: Model.JOINT_HARD}
 
@@ -111,11 +112,12 @@ class Fits:
 
     def inputs(self, model: Model, X: pd.DataFrame) -> pd.DataFrame | np.ndarray:
         """`X` as `model` takes it. A category unseen in training counts as the reference."""
-        if model not in (Model.JOINT, Model.JOINT_BY_GROUP):
+        if model not in ON_RAW_ROWS:
             return self.encoder.transform(X)
-        X = X.copy()
         for name, levels in self.encoder.levels_.items():
-            X[name] = X[name].where(X[name].isin(levels), levels[0])
+            if not (seen := X[name].isin(levels)).all():
+                X = X.copy()
+                X[name] = X[name].where(seen, levels[0])
         return X
 
     def predict(self, model: Model, X: pd.DataFrame) -> np.ndarray:
@@ -124,10 +126,6 @@ class Fits:
             if model is hard:
                 return self.models[mixture].predict(self.inputs(mixture, X), kind="hard")
         return self.models[model].predict(self.inputs(model, X))
-
-    def interval(self, model: Model, X: pd.DataFrame, level: float) -> np.ndarray:
-        """Prediction intervals, as an (n, 2) array."""
-        return self.models[model].predict_interval(self.inputs(model, X), level=level)
 
     def cdf(self, model: Model, X: pd.DataFrame, y: np.ndarray) -> np.ndarray:
         """The probability integral transform of `y`."""

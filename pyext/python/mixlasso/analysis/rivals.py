@@ -5,11 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import (
-    GradientBoostingRegressor,
-    HistGradientBoostingRegressor,
-    RandomForestRegressor,
-)
 
 from ..models.linear_cv import ElasticNetCV, LassoCV
 from .fitting import Model, Training
@@ -96,14 +91,18 @@ def _coded(training: Training, X: pd.DataFrame) -> np.ndarray:
 
 
 def _ensembles(rows: int, variables: int, seed: int) -> dict[Model, Any]:
+    from sklearn import ensemble
+
     shared = {"max_features": min(1.0, MANY_VARIABLES / variables), "random_state": seed}
-    forest = RandomForestRegressor(FOREST_TREES, max_samples=min(rows, MANY_ROWS), **shared)
+    forest = ensemble.RandomForestRegressor(
+        FOREST_TREES, max_samples=min(rows, MANY_ROWS), **shared
+    )
     if rows > MANY_ROWS:
-        boosting = HistGradientBoostingRegressor(
+        boosting = ensemble.HistGradientBoostingRegressor(
             max_iter=BOOSTING_TREES, max_depth=BOOSTING_DEPTH, early_stopping=True, **shared
         )
     else:
-        boosting = GradientBoostingRegressor(
+        boosting = ensemble.GradientBoostingRegressor(
             n_estimators=BOOSTING_TREES, max_depth=BOOSTING_DEPTH, **shared
         )
     return {Model.FOREST: forest, Model.BOOSTING: boosting}

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .fitting import HARD, Fits, Model
+from .fitting import HARD, ON_RAW_ROWS, Fits, Model
 
 MEASURES = ["rmse", "mae", "r2", "coverage", "width", "interval_score"]
 
@@ -37,11 +37,13 @@ def interval_scores(y: np.ndarray, bounds: np.ndarray, level: float) -> dict[str
 def score_models(fits: Fits, X: pd.DataFrame, y: np.ndarray, level: float) -> pd.DataFrame:
     """A row of `MEASURES` per model. A hard prediction has no interval of its own."""
     rows = {}
-    for model in fits.models:
-        rows[model] = point_scores(y, fits.predict(model, X))
-        rows[model] |= interval_scores(y, fits.interval(model, X, level), level)
+    raw, design = fits.inputs(Model.JOINT, X), fits.inputs(Model.LASSO, X)
+    for model, fitted in fits.models.items():
+        inputs = raw if model in ON_RAW_ROWS else design
+        rows[model] = point_scores(y, fitted.predict(inputs))
+        rows[model] |= interval_scores(y, fitted.predict_interval(inputs, level=level), level)
         if model in HARD:
-            rows[HARD[model]] = point_scores(y, fits.predict(HARD[model], X))
+            rows[HARD[model]] = point_scores(y, fitted.predict(inputs, kind="hard"))
     return pd.DataFrame(rows.values(), list(rows), MEASURES)
 
 

@@ -15,8 +15,9 @@ from .run import Run, step
 from .scores import rmse
 from .verdicts import Change, judge_change
 
-SETTING_FACTOR = 2  # for the smallest share and the number of starts
+SETTING_FACTOR = 2  # for the two-stage limit on K, the smallest share and the number of starts
 PENALTY_FACTOR = 10
+LARGEST_MIN_SHARE = 0.5
 
 
 class Setting(StrEnum):
@@ -81,13 +82,14 @@ def _starting_point(run: Run, response: str) -> tuple[Fits, Training]:
 
 
 def _variants(fits: Fits, training: Training) -> list[Variant]:
-    # Each gate gets the other's room for components, which tells the gate's part from that of K.
-    few, joint = training.settings.two_stage_max_components, fits.models[Model.JOINT]
-    largest = {Model.TWO_STAGE: max(joint.n_components_, few + 1), Model.JOINT: few}
+    # The joint gate at the two-stage limit tells the gate's part in a gain from that of K.
+    few = training.settings.two_stage_max_components
+    largest = {Model.TWO_STAGE: few * SETTING_FACTOR, Model.JOINT: few}
     variants: list[Variant] = []
     for mixture, size in largest.items():
         model = fits.models[mixture]
-        share, starts = model.min_share_ * SETTING_FACTOR, model.n_init_ * SETTING_FACTOR
+        share = min(model.min_share_ * SETTING_FACTOR, LARGEST_MIN_SHARE)
+        starts = model.n_init_ * SETTING_FACTOR
         variants += [
             (mixture, Setting.NONE, None, {}),
             (mixture, Setting.LARGEST_K, size, {"n_components": tuple(range(1, size + 1))}),
@@ -100,12 +102,13 @@ def _variants(fits: Fits, training: Training) -> list[Variant]:
 
 def _penalty_variants(mixture: Model, model: Any) -> list[Variant]:
     penalties = {"alpha": (Setting.MORE_PENALTY, Setting.LESS_PENALTY)}
-    held = {}
-    if mixture is Model.JOINT and model.n_components_ > 1:
-        # Holding the other choices isolates the penalty, and spares a new search.
-        penalties["gate_alpha"] = (Setting.MORE_GATE_PENALTY, Setting.LESS_GATE_PENALTY)
-        held = {"alpha": model.alpha_, "gate_alpha": model.gate_alpha_}
-        held["n_components"] = model.n_components_
+    held: dict[str, Any] = {}
+    if mixture is Model.JOINT:
+        # Holding the other choices isolates the penalty. K = 1 is there in case K collapses.
+        held = {"alpha": model.alpha_, "n_components": (1, model.n_components_)}
+        if model.n_components_ > 1:
+            penalties["gate_alpha"] = (Setting.MORE_GATE_PENALTY, Setting.LESS_GATE_PENALTY)
+            held["gate_alpha"] = model.gate_alpha_
     variants: list[Variant] = []
     for name, settings in penalties.items():
         for setting, factor in zip(settings, (PENALTY_FACTOR, 1 / PENALTY_FACTOR), strict=True):

@@ -78,8 +78,10 @@ def reaches(value: float, threshold: float) -> bool:
 
 
 def relative_gain(error: float, reference: float) -> float:
-    """The share of `reference` that `error` saves; 0 where the reference has no error to save."""
-    return float(1 - error / reference) if reference > 0 else 0.0
+    """The share of `reference` that `error` saves; negative where it is larger."""
+    if reference == 0:
+        return -np.inf if error else 0.0
+    return float(1 - error / reference)
 
 
 def judge_change(error: float, reference: float) -> Change:

@@ -26,7 +26,7 @@ class EffectsSection(ModelSection):
         """Each estimate with its interval."""
         rows = [
             (
-                self.label(name),
+                name,
                 self._column(effect),
                 self.text("method", effect.method),
                 *(Cell(v, self._spec(effect)) for v in (effect.effect, effect.std_error)),
@@ -36,7 +36,7 @@ class EffectsSection(ModelSection):
             for name, effects in self.results().items()
             for effect in sorted(effects, key=lambda effect: effect.column)
         ]
-        return self.table("effects", rows, merge=2, level=CONFIDENCE, treatment=self.treatment())
+        return self.blocks("effects", rows, merge=2, level=CONFIDENCE, treatment=self.treatment())
 
     def reading(self) -> Markdown:
         """Reads the table."""

@@ -12,6 +12,7 @@ from ..analysis.estimation import Estimate, MixtureEstimate, holdout_fits
 from ..analysis.fitting import Model
 from ..language.markdown import Markdown
 from ..plots import theme
+from ..plots.path import draw_path
 from .figure import Figure
 from .modelling import ModelSection, spans
 from .table import Cell, Table
@@ -77,7 +78,7 @@ class EstimationSection(ModelSection):
                 chosen = [k for k, m in found.mixtures.items() if m.n_components == size]
                 rows.append(
                     (
-                        self.label(name),
+                        name,
                         int(size),
                         self._criterion(two_stage, size, "bic", "2"),
                         self._criterion(joint, size, "bic", "2"),
@@ -85,7 +86,7 @@ class EstimationSection(ModelSection):
                         ", ".join(self.heading(kind) for kind in chosen),
                     )
                 )
-        return self.table("candidates", rows, merge=1, note=self.note("candidates"))
+        return self.blocks("candidates", rows, note=self.note("candidates"))
 
     def tuning(self) -> Markdown:
         """Reads the two tables above."""
@@ -112,9 +113,11 @@ class EstimationSection(ModelSection):
             names = self.study.responses
             axes = theme.panels(figure, 2 * len(names), height=2.6)
             for name, left, right in zip(names, axes[::2], axes[1::2], strict=True):
-                lasso = holdout_fits(self.run, name).lasso_cv
-                lasso.path_.plot(ax=left, lang=self.lang.code)
-                lasso.plot(ax=right, lang=self.lang.code)
+                lasso, code = holdout_fits(self.run, name).lasso_cv, self.lang.code
+                columns = list(self.estimate(name).sources)
+                draw_path(lasso.alphas_, lasso.path_.coef, columns, ax=left, lang=code)
+                left.set_ylabel(self.text("axis.coefficient"))
+                lasso.plot(ax=right, lang=code)
                 for ax in (left, right):
                     ax.set_title(self.title(name))
 
@@ -152,7 +155,7 @@ class EstimationSection(ModelSection):
             importance = pd.concat([found.lasso.strength, *strengths], axis=1).max(axis=1)
             rows += [
                 (
-                    self.label(name),
+                    name,
                     self.label(variable),
                     bool(found.lasso.strength[variable]),
                     *(spans(s.columns[s.loc[variable] > 0]) or None for s in strengths),
@@ -161,7 +164,7 @@ class EstimationSection(ModelSection):
                 for variable in self.leading(importance)
             ]
         note = self.note("selection", of=self.sample.X.shape[1])
-        return self.table("selection", rows, merge=1, note=note)
+        return self.blocks("selection", rows, note=note)
 
     def selection(self) -> Markdown:
         """Reads the selection per variable."""
@@ -180,7 +183,7 @@ class EstimationSection(ModelSection):
         yield self.say("sizes", response=self.label(name), **sizes)
         if max(sizes.values()) == 1:
             yield self.say("one_component")
-        limited = [k for k, m in found.mixed.items() if m.n_components == m.candidates.index.max()]
+        limited = [k for k, m in found.mixed.items() if m.at_limit]
         if limited:
             yield self.say("at_limit", models=[self.model(kind) for kind in limited])
         for kind, mixture in found.mixtures.items():

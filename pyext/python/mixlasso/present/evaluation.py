@@ -47,7 +47,7 @@ class EvaluationSection(ModelSection):
         """Point errors on the holdout."""
         rows = [
             (
-                self.label(name),
+                name,
                 self.heading(model, soft=True),
                 *self.cells(name, (row.rmse, row.mae), 4),
                 row.r2,
@@ -56,7 +56,7 @@ class EvaluationSection(ModelSection):
             for model, row in _rows(found.holdout)
         ]
         test = len(self.run.splits.holdout[1])
-        return self.table("holdout", rows, formats=["3"], merge=1, test=test)
+        return self.blocks("holdout", rows, formats=["3"], test=test)
 
     def holdout_figure(self) -> Figure:
         """Actual against predicted values on the holdout."""
@@ -92,9 +92,9 @@ class EvaluationSection(ModelSection):
                 errors = found.folds["rmse"][model]
                 summary = (errors.mean(), errors.std(), *errors.quantile(list(FOLD_QUANTILES)))
                 values = self.cells(name, (*summary, found.mean("mae", model)), 5)
-                rows.append((self.label(name), self.heading(model, soft=True), *values))
+                rows.append((name, self.heading(model, soft=True), *values))
         count = len(self.run.splits.outer)
-        return self.table("folds", rows, merge=1, note=self.note("folds"), folds=count)
+        return self.blocks("folds", rows, note=self.note("folds"), folds=count)
 
     def folds_figure(self) -> Figure:
         """RMSE over the folds."""
@@ -117,7 +117,7 @@ class EvaluationSection(ModelSection):
         """Coverage and width on the holdout and over the folds."""
         rows = [
             (
-                self.label(name),
+                name,
                 self.heading(model),
                 found.holdout.loc[model, "coverage"],
                 *self.cells(name, [found.holdout.loc[model, "width"]]),
@@ -129,7 +129,7 @@ class EvaluationSection(ModelSection):
         ]
         level = self.settings.interval_level
         note = self.note("intervals")
-        return self.table("intervals", rows, formats=["3"], merge=1, note=note, level=level)
+        return self.blocks("intervals", rows, formats=["3"], note=note, level=level)
 
     def intervals(self) -> Markdown:
         """Reads the intervals."""
@@ -145,7 +145,7 @@ class EvaluationSection(ModelSection):
                     differences = paired.differences
                     rows.append(
                         (
-                            self.label(name),
+                            name,
                             self.heading(mixture),
                             self.text("measure", measure),
                             *self.cells(name, (differences.mean(), differences.std(ddof=1)), 4),
@@ -153,7 +153,7 @@ class EvaluationSection(ModelSection):
                             Cell(paired.wins, "0%"),
                         )
                     )
-        return self.table("paired", rows, merge=2, note=self.note("paired"))
+        return self.blocks("paired", rows, merge=2, note=self.note("paired"))
 
     def paired_figure(self) -> Figure:
         """The paired differences."""

@@ -82,7 +82,7 @@ class ExtensionsSection(ModelSection):
             found = compare_rivals(self.run, name)
             rows += [
                 (
-                    self.label(name),
+                    name,
                     self.heading(model),
                     *self.cells(name, (found.mean(model), found.errors[model].std()), 4),
                     Cell(None if model is Model.LASSO else paired.gain, "1%"),
@@ -90,7 +90,7 @@ class ExtensionsSection(ModelSection):
                 )
                 for model, paired in found.against_lasso.items()
             ]
-        return self.table("rivals", rows, merge=1, folds=len(first_repeat(self.run.splits)))
+        return self.blocks("rivals", rows, folds=len(first_repeat(self.run.splits)))
 
     def rivals_figure(self) -> Figure:
         """The same errors, fold by fold."""
@@ -148,13 +148,13 @@ class ExtensionsSection(ModelSection):
         for name in self.study.responses:
             refits = {(r.setting, r.mixture): r for r in vary_settings(self.run, name)}
             for setting in Setting:
-                row: list[object] = [self.label(name), self.text("setting", setting, **FACTORS)]
+                row: list[object] = [name, self.text("setting", setting, **FACTORS)]
                 for refit in (refits.get((setting, mixture)) for mixture in MIXTURES):
                     size, error = (refit.n_components, refit.rmse) if refit else (None, None)
                     row += [size, *self.cells(name, [error], 4)]
                 if any((setting, mixture) in refits for mixture in MIXTURES):
                     rows.append(row)
-        return self.table("sensitivity", rows, merge=1, note=self.note("sensitivity"))
+        return self.blocks("sensitivity", rows, note=self.say("note.sensitivity", **FACTORS))
 
     def sensitivity(self) -> Markdown:
         """Reads the refits."""

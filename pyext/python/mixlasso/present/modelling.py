@@ -1,8 +1,9 @@
 """What the sections on fitted models share: names, decimals, long lists and verdict sentences."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from enum import Enum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from ..language.language import Phrase, opening
 from ..language.markdown import Markdown
 from ..plots import theme
 from .section import Section
-from .table import Cell
+from .table import Cell, Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -54,7 +55,7 @@ class ModelSection(Section):
         label = self.label(variable)
         if column == variable:
             return label
-        return type(label)(f"{label} = {column[len(variable) + 1 :]}")  # a Phrase stays one
+        return type(label)(f"{label} = {level_of(column, variable)}")  # a Phrase stays one
 
     def spec(self, response: str, digits: int = 3) -> str:
         """The format that gives the lasso's residual spread `digits` significant digits.
@@ -103,6 +104,14 @@ class ModelSection(Section):
         cut = self.lang.say("models.cut", total=of, most=MOST_ROWS) if of > MOST_ROWS else ""
         return self.paragraph(self.say("note", note) if note else "", cut)
 
+    def blocks(self, name: str, rows: list, *, merge: int = 1, **options: Any) -> Table:
+        """A table whose rows begin with their response, which a study of one leaves out."""
+        table = self.table(name, rows, merge=merge, **options)
+        if len(self.study.responses) > 1:
+            return table
+        rest, formats = [row[1:] for row in rows], table.formats[1:] or table.formats
+        return replace(table, header=table.header[1:], rows=rest, formats=formats, merge=merge - 1)
+
     def title(self, response: str) -> str:
         """A response's name above a panel."""
         return theme.shorten(opening(self.label(response)), 34)
@@ -125,6 +134,11 @@ class ModelSection(Section):
         ax.set_xlabel(label)
         ax.locator_params(axis="x", nbins=4)
         ax.grid(axis="x")
+
+
+def level_of(dummy: str, variable: str) -> str:
+    """The level of `variable` that the column `dummy` stands for."""
+    return dummy.removeprefix(f"{variable}_")
 
 
 def spans(numbers: Iterable[int]) -> str:

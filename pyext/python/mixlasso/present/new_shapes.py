@@ -55,7 +55,7 @@ class NewShapesSection(ModelSection):
                 errors = (before, found.mean("rmse", model), found.folds["rmse"][model].max())
                 rows.append(
                     (
-                        self.label(name),
+                        name,
                         self._heading(model),
                         *self.cells(name, errors),
                         found.mean("coverage", model),
@@ -64,7 +64,7 @@ class NewShapesSection(ModelSection):
                 )
         values = {"level": self.settings.interval_level, **self.nouns}
         note = self.say("note.groups", **values)
-        return self.table("groups", rows, formats=["3"], merge=1, note=note, **values)
+        return self.blocks("groups", rows, formats=["3"], note=note, **values)
 
     def groups_figure(self) -> Figure:
         """Error and coverage in each fold."""

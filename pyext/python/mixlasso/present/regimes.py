@@ -1,6 +1,7 @@
 """Bab IV, estimation: what the components are, and which rows the gates send to them."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,10 +10,11 @@ import pandas as pd
 from ..analysis.estimation import TRAITS, MixtureEstimate, assignments
 from ..analysis.fitting import Model
 from ..language.markdown import Markdown
+from ..models.mixture.regimes import Rule
 from ..plots import theme
 from .estimation import EstimationSection
 from .figure import Figure
-from .modelling import ModelSection
+from .modelling import ModelSection, level_of
 from .table import Cell, Table
 
 if TYPE_CHECKING:
@@ -51,11 +53,24 @@ class RegimesSection(ModelSection):
     def gate_table(self) -> Table | None:
         """The conditions under which each gate prefers each component."""
         rows = [
-            (self.label(name), self.heading(kind), number, self._rule(rule))
+            (
+                name,
+                self.heading(kind),
+                number,
+                self._rule(name, rule),
+                rule.rows,
+                rule.agreement if rule.rows else None,
+            )
             for name, kind, mixture in self._mixtures()
             for number, rule in enumerate(mixture.rules, 1)
         ]
-        return self.table("gate", rows, merge=2, note=self.note("gate")) if rows else None
+        return (
+            self.blocks(
+                "gate", rows, formats=["", "", "", "", "", "2"], merge=2, note=self.note("gate")
+            )
+            if rows
+            else None
+        )
 
     def gates(self) -> Markdown:
         """Reads the gates."""
@@ -131,8 +146,30 @@ class RegimesSection(ModelSection):
                 response_share=mixture.response_separation,
             )
 
-    def _rule(self, rule: object) -> str:
-        return str(rule)
+    def _rule(self, name: str, rule: Rule) -> str:
+        if not rule.rows:
+            return self.text("rule.never")
+        if not rule.conditions:
+            return self.text("rule.unconditional")
+        sources = self.estimate(name).sources
+        parts = []
+        for column, conditions in groupby(rule.conditions, lambda condition: condition.column):
+            variable = sources[column]
+            bounds = {condition.operator: condition.threshold for condition in conditions}
+            label = self.study.label(variable, self.lang.code)
+            if variable != column:
+                parts.append(
+                    f"{label} {'=' if '>' in bounds else '≠'} {level_of(column, variable)}"
+                )
+                continue
+            low, high = (
+                self.lang.number(bounds.get(side, np.nan), digits=8) for side in (">", "<=")
+            )
+            if len(bounds) == 2:
+                parts.append(f"{low} < {label} ≤ {high}")
+            else:
+                parts.append(f"{label} > {low}" if ">" in bounds else f"{label} ≤ {high}")
+        return "; ".join(parts)
 
     def _gates(self, name: str) -> Iterator[Markdown]:
         mixtures = self.estimate(name).mixed

@@ -20,8 +20,8 @@ class StabilitySection(ModelSection):
             sizes = evaluate(self.run, name).components
             for size in sorted(set(sizes.to_numpy().flat)):
                 counts = (int((sizes[mixture] == size).sum()) for mixture in MIXTURES)
-                rows.append((self.label(name), int(size), *counts))
-        return self.table("sizes", rows, merge=1, folds=len(self.run.splits.outer))
+                rows.append((name, int(size), *counts))
+        return self.blocks("sizes", rows, folds=len(self.run.splits.outer))
 
     def sizes(self) -> Markdown:
         """Reads the frequency of K."""
@@ -33,13 +33,13 @@ class StabilitySection(ModelSection):
         for name in self.study.responses:
             found = evaluate(self.run, name)
             for variable in self._variables(name):
-                row: list[object] = [self.label(name), self.label(variable)]
+                row: list[object] = [name, self.label(variable)]
                 for model in SELECTORS:
                     row.append(Cell(found.frequency.loc[variable, model], "0%"))
                     row += self.cells(name, [found.magnitude.loc[variable, model]])
                 rows.append(row)
         note = self.note("frequency", of=self.sample.X.shape[1])
-        return self.table("frequency", rows, merge=1, note=note)
+        return self.blocks("frequency", rows, note=note)
 
     def standing_table(self) -> Table:
         """The main answer: selection on the training rows, joined with its stability."""
@@ -48,7 +48,7 @@ class StabilitySection(ModelSection):
             found = evaluate(self.run, name)
             rows += [
                 (
-                    self.label(name),
+                    name,
                     self.label(variable),
                     *(self.text("standing", found.standing[m][variable]) for m in SELECTORS),
                     Cell(found.gate_frequency[variable], "0%"),
@@ -56,7 +56,7 @@ class StabilitySection(ModelSection):
                 for variable in self._variables(name)
             ]
         note = self.note("standing", of=self.sample.X.shape[1])
-        return self.table("standing", rows, merge=1, note=note)
+        return self.blocks("standing", rows, note=note)
 
     def standing(self) -> Markdown:
         """Reads the two tables on selection."""
