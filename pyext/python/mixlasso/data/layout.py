@@ -34,7 +34,7 @@ def find_layout(cells: Readings, header: bool | None) -> Layout:
     rows = _without_notes(cells, rows[rows >= top + (header is not False)], wide[-1])
     if not len(rows):
         raise InputError("There is a header, but no rows of data.")
-    has_data = ~cells.blank[rows].all(axis=0)
+    has_data = (~cells.blank[rows]).sum(axis=0) > 0
     if header is False:
         positions = np.flatnonzero(has_data).tolist()
         return Layout(rows, {f"V{number}": at for number, at in enumerate(positions, start=1)})

@@ -121,7 +121,7 @@ def collinearity(X: ArrayLike) -> Collinearity:
     vif = np.full(columns, np.inf)
     vif[basis.order[:rank]] = np.where(recipes.any(axis=1), np.inf, inflation)
     saturated = rank == rows - 1 and rank < columns
-    dependent = [] if saturated else np.argsort(basis.order[rank:])
+    dependent = [] if saturated else np.argsort(basis.order[rank:]).tolist()
     singular = np.linalg.svd(basis.r, compute_uv=False)
     condition = float(singular[0] / singular[-1]) if rank else np.inf
     return Collinearity(

@@ -32,15 +32,19 @@ def predict_file(model_file: Path, data: Path, options: ReadOptions, level: floa
     from mixlasso.models.saving import load_model
 
     model = load_model(model_file)
-    variables = model.encoder_.variables_
-    rows = read_rows(data, options, columns=variables, categories=model.encoder_.levels_)
+    encoder = model.encoder_
+    if encoder is None:
+        raise InputError(f"{model_file} knows no column names. Fit the model on a DataFrame.")
+    encoder.unseen = "error"  # A report's folds tolerate new levels; a prediction must not.
+    variables = encoder.variables_
+    rows = read_rows(data, options, columns=variables, categories=encoder.levels_)
     X = rows[[find_name(name, rows.columns) for name in variables]].set_axis(variables, axis=1)
     X = X.dropna()
     if X.empty:
         raise InputError(f"No row of {data.name} has a value for every predictor.")
     lower, upper = model.predict_interval(X, level).T
-    shares = np.asarray(model.membership(X))
-    outside = np.asarray(model.outside_range(X))
+    shares = model.membership(X)
+    outside = model.outside_range(X)
     found = pd.DataFrame(
         {
             "prediction": model.predict(X),
