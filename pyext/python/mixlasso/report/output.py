@@ -13,9 +13,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from mixlasso.analysis.cache import write_atomically
 from mixlasso.data.names import quoted
 from mixlasso.errors import InputError
+from mixlasso.files import write_atomically
 
 MANIFEST = ".mixlasso.json"
 FORMAT_VERSION = 1

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-import numpy as np
 import pandas as pd
 
-from mixlasso.analysis.cache import write_atomically
 from mixlasso.data.names import find_name
 from mixlasso.data.options import ReadOptions
 from mixlasso.data.reading import read_rows
 from mixlasso.errors import InputError
+from mixlasso.files import write_atomically
 from mixlasso.report.spreadsheet import Sheet, defused, write_workbook
 
 _MOST_SHEET_ROWS = 2**20 - 1
