@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy.stats import norm
 from sklearn.linear_model import Lasso
 
 from mixlasso import double_lasso
@@ -39,39 +40,73 @@ def test_growth_data_give_the_published_values(growth, options, published, facto
     assert (round(found.effect, 7), round(found.std_error, 7)) == published
 
 
-@pytest.mark.filterwarnings("ignore::mixlasso.inference.effects.WeakIdentificationWarning")
-@pytest.mark.parametrize("factor", [1, 1e6])
-def test_cps2012_gives_the_published_values(public_file, factor):
-    cps = pd.read_csv(public_file("cps2012.csv.xz"))
-    targets = {"female": cps["female"]} | {f"female:{b}": cps["female"] * cps[b] for b in B}
-    pairs = {f"{a}:{b}": cps[a] * cps[b] for a, b in itertools.combinations(B, 2)}
-    X = pd.DataFrame(targets | {b: cps[b] for b in B} | pairs) * factor
-    found = double_lasso(X, cps["lnw"], [*targets], method="partialling_out", cov_type="classical")
-    table = (found.summary()[["effect", "std_error"]] * factor).round(6)
-    assert table.loc["female"].tolist() == [-0.154923, 0.050162]
-    assert table.loc["female:divorced"].tolist() == [0.136939, 0.022182]
-    assert table.loc["female:exp2"].tolist() == [-0.159519, 0.045300]
+@pytest.fixture(scope="module")
+def cps(public_file):
+    table = pd.read_csv(public_file("cps2012.csv.xz"))
+    targets = {"female": table["female"]} | {f"female:{b}": table["female"] * table[b] for b in B}
+    pairs = {f"{a}:{b}": table[a] * table[b] for a, b in itertools.combinations(B, 2)}
+    X = pd.DataFrame(targets | {b: table[b] for b in B} | pairs).astype(float)
+    return X.loc[:, X.std() > 0], table["lnw"]
+
+
+def gender_effects(X, y):
+    with pytest.warns(WeakIdentificationWarning):
+        return double_lasso(X, y, X.columns[:16], method="partialling_out", cov_type="classical")
+
+
+HDM_STOPS_EARLY = pytest.mark.xfail(
+    strict=True,
+    reason="hdm's coordinate descent hits its limit of sweeps here, and keeps columns that the "
+    "lasso does not; the converged answer is checked below",
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "published"),
+    [
+        pytest.param("female", (-0.154923, 0.050162), marks=HDM_STOPS_EARLY),
+        ("female:divorced", (0.136939, 0.022182)),
+        ("female:exp2", (-0.159519, 0.045300)),
+    ],
+)
+def test_cps2012_gives_the_published_values(cps, name, published):
+    found = gender_effects(*cps).estimates[name]
+    assert (round(found.effect, 6), round(found.std_error, 6)) == published
+
+
+def test_cps2012_is_unchanged_by_units(cps):
+    X, y = cps
+    plain, scaled = gender_effects(X, y), gender_effects(X * 1e6, y)
+    np.testing.assert_allclose(scaled.interval, np.divide(plain.interval, 1e6), rtol=1e-7)
+
+
+def test_cps2012_female_equals_a_converged_plain_implementation(cps):
+    X, y = cps
+    found, controls = gender_effects(X, y).estimates["female"], X.iloc[:, 1:]
+    for target, selected in ((y, found.outcome_controls), (X["female"], found.treatment_controls)):
+        kept = plugin_by_the_book(controls.to_numpy(), target.to_numpy())
+        assert selected == list(controls.columns[kept])
 
 
 def plugin_by_the_book(X, y):
     X, y, (n, p) = X - X.mean(axis=0), y - y.mean(), X.shape
-    from scipy.stats import norm
-
     level = 2.2 * np.sqrt(n) * norm.ppf(1 - 0.1 / (2 * p * np.log(n)))
-    kept = np.argsort(-abs(np.corrcoef(y, X.T)[0, 1:]))[:5]
-    for number in range(15):
+    kept, seen = np.argsort(-abs(y @ X) / X.std(axis=0))[:5], []
+    while len(seen) < 15 and (len(seen) < 3 or seen[-1] != seen[-2]):
         e = y - X[:, kept] @ np.linalg.lstsq(X[:, kept], y)[0]
-        loads = level * np.sqrt((X**2).T @ e**2 / n) / (1 if number else 2)
-        kept = np.flatnonzero(Lasso(1 / (2 * n), tol=1e-12, max_iter=10**5).fit(X / loads, y).coef_)
-    return [f"x{j}" for j in kept]
+        loads = level * np.sqrt((X**2).T @ e**2 / n) / (1 if seen else 2)
+        lasso = Lasso(1 / (2 * n), fit_intercept=False, precompute=True, tol=1e-11, max_iter=10**6)
+        kept = np.flatnonzero(lasso.fit(X / loads, y).coef_)
+        seen.append(kept.tolist())
+    return seen[-1]
 
 
 @pytest.mark.parametrize("shape", [(200, 30), (80, 400)])
 def test_both_selections_equal_a_plain_implementation(shape):
     X, y, d = confounded(1, *shape)
     found = double_lasso(X, y, d)
-    assert found.outcome_controls == plugin_by_the_book(X, y) != []
-    assert found.treatment_controls == plugin_by_the_book(X, d) != []
+    assert found.outcome_controls == [f"x{j}" for j in plugin_by_the_book(X, y)] != []
+    assert found.treatment_controls == [f"x{j}" for j in plugin_by_the_book(X, d)] != []
 
 
 @pytest.mark.parametrize("penalty", ["plugin", "cv"])

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -93,3 +95,10 @@ def test_names_reach_the_summary_and_the_plots():
     assert found.plot(lang="id").get_xlabel() == "Fraksi s"
     with pytest.raises(ValueError, match="fraction"):
         found.at(1.5)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_tied_columns_of_a_balanced_design(seed):
+    X = np.array(list(itertools.product([0.0, 1.0], repeat=5)))
+    y = X @ np.random.default_rng(seed).integers(1, 3, 5) + X[:, 0] * X[:, 1]
+    assert_is_a_lasso_path(lars_fraction_cv(X, y, cv=2), X, y)

@@ -19,6 +19,8 @@ from .inputs import Columns, Floats, read_predictors, read_response, require_cho
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_TIE_BREAK = 1e-7  # the most by which a later column's penalty exceeds the first one's
+
 
 @dataclass(frozen=True, eq=False)
 class _Path:
@@ -186,6 +188,8 @@ def _trace(X: Floats, y: Floats, standardize: bool) -> _Path:
     if len(varying) and np.ptp(y) > 0:
         # scikit-learn's tolerances are absolute, so it gets data without units.
         unit = sd if standardize else np.full_like(sd, np.exp(np.log(sd).mean()))
+        # Its path goes wrong where columns tie, as duplicates and balanced dummies do.
+        unit = unit * (1 + _TIE_BREAK * np.sqrt(np.arange(len(sd)) / len(sd)))
         design /= unit
         with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
             warnings.simplefilter("ignore", ConvergenceWarning)  # it passed over an aliased column

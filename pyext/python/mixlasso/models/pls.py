@@ -101,15 +101,16 @@ class PLSCV(RegressorMixin, TransformerMixin, BaseEstimator):
             raise InputError("y is constant, so there is nothing to predict.")
         count = min(self.max_components, n - 1, p)
         splits = self._splits(X, y, groups)
-        fit, tested, residuals = cross_validate(X, y, splits, count, self.scale, self.n_jobs)
+        found = cross_validate(X, y, splits, count, self.scale, self.n_jobs)
+        fit = found.fit
         if (varying := np.count_nonzero(fit.squares)) < 2:
             raise InputError(f"PLS needs 2 predictors that vary, but X has n_features={varying}.")
         columns.attach(self)
         self.dropped_ = [self.column_names_[j] for j in np.flatnonzero(fit.squares == 0)]
         # With y orthogonal to X there is no component; one of zeros stands for the mean model.
         count = max(1, int(np.count_nonzero(fit.components.score_squares)))
-        self._describe(fit, X, y, count)
-        self._choose(y, tested, residuals[:, :count])
+        self._describe(fit, found.scores[:, :count], y)
+        self._choose(y, found.tested, found.residuals[:, :count])
         self._adopt(fit, y)
         return self
 
@@ -239,21 +240,22 @@ class PLSCV(RegressorMixin, TransformerMixin, BaseEstimator):
             raise InputError("Every split of cv needs training rows and test rows.")
         return splits
 
-    def _describe(self, fit: Fit, X: Floats, y: Floats, count: int) -> None:
-        parts, scores = fit.components, fit.scores(X)
-        residuals = fit.residuals(scores, y)[:, :count]
+    def _describe(self, fit: Fit, scores: Floats, y: Floats) -> None:
+        parts, count = fit.components, scores.shape[1]
         squares, total = parts.score_squares[:count], y.var() * len(y)
         lengths = np.sqrt(np.where(squares > 0, squares, np.inf))
         spreads = np.sqrt(np.where(fit.squares > 0, fit.squares, np.inf))
-        self.x_scores_, self.x_weights_ = scores[:, :count], parts.weights[:count].T
+        self.x_scores_, self.x_weights_ = scores, parts.weights[:count].T
         self.x_loadings_ = (parts.products[:count] * parts.unit).T / lengths**2
         self.y_loadings_ = parts.y_loadings[:count]
         self.correlation_loadings_ = (parts.products[:count] / spreads).T / lengths
         self.y_correlation_loadings_ = self.y_loadings_ * np.sqrt(squares / total)
-        self.coef_path_ = np.cumsum(parts.rotations[:count] * self.y_loadings_[:, None], axis=0)
+        self.coef_path_ = fit.coef_path()[:count]
         explained = squares * np.square(self.x_loadings_).sum(axis=0)
         self.r2x_ = explained.cumsum() / (fit.squares @ parts.unit**2)
-        errors = np.einsum("ij,ij->j", residuals, residuals)
+        # The scores are orthogonal, so leaving one out adds its share to the last fit's error.
+        last = np.square(y - fit.y_mean - scores @ self.y_loadings_).sum()
+        errors = last + np.append(np.cumsum((self.y_loadings_**2 * squares)[:0:-1])[::-1], 0)
         self.r2y_, self.rmsec_ = 1 - errors / total, np.sqrt(errors / len(y))
 
     def _choose(self, y: Floats, tested: Rows, residuals: Floats) -> None:

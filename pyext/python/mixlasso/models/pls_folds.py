@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
+from operator import call
 from typing import Self
 
 import numpy as np
@@ -13,7 +15,7 @@ from .inputs import Floats
 from .pls_components import Components, TrainingSets, extract
 
 SAFE_REMAINDER = 1e-3  # subtracting a fold is trusted while this share of each variance remains
-_BATCH_CELLS = 2**21  # folds x components x columns in one batch
+_BATCH_CELLS = 2**20  # folds x components x columns in one batch
 _BLOCK_CELLS = 2**16  # rows are projected in blocks that stay in cache
 _NO_ROWS = np.empty(0, dtype=np.intp)
 
@@ -33,30 +35,44 @@ class Fit:
         own = Components(*(values[i] for values in vars(components).values()))
         return cls(sets.x_mean[i], sets.y_mean[i], sets.squares[i], own)
 
-    def scores(self, X: Floats, rows: Rows | None = None) -> Floats:
-        """The scores of some rows, or of all: a column per component."""
-        rotations = self.components.rotations
-        scores = np.empty((len(X if rows is None else rows), len(rotations)))
+    def scores(self, X: Floats) -> Floats:
+        """Each row's scores: a column per component."""
+        return self._project(X, None, self.components.rotations)
+
+    def residuals(self, X: Floats, y: Floats, rows: Rows) -> Floats:
+        """The residuals of `rows`: a column per number of components."""
+        fitted = self._project(X, rows, self.coef_path())
+        return np.subtract((y[rows] - self.y_mean)[:, None], fitted, out=fitted)
+
+    def coef_path(self) -> Floats:
+        """The coefficients in original units: a row per number of components."""
+        loadings = self.components.y_loadings
+        return (np.tri(len(loadings)) * loadings) @ self.components.rotations
+
+    def _project(self, X: Floats, rows: Rows | None, directions: Floats) -> Floats:
+        result = np.empty((len(X if rows is None else rows), len(directions)))
         step = max(16, _BLOCK_CELLS // X.shape[1])
-        for start in range(0, len(scores), step):
+        for start in range(0, len(result), step):
             part = slice(start, start + step)
             block = X[part] if rows is None else X[rows[part]]
-            np.matmul(block - self.x_mean, rotations.T, out=scores[part])
-        return scores
+            np.matmul(block - self.x_mean, directions.T, out=result[part])
+        return result
 
-    def residuals(self, scores: Floats, y: Floats) -> Floats:
-        """The residuals of the rows with these scores: a column per number of components."""
-        loadings = self.components.y_loadings
-        running = np.triu(np.broadcast_to(-loadings[:, None], (len(loadings), len(loadings))))
-        residuals = scores @ running
-        residuals += (y - self.y_mean)[:, None]
-        return residuals
+
+@dataclass(frozen=True)
+class Validated:
+    """The fit to all rows with their scores, and the tested rows with their residuals."""
+
+    fit: Fit
+    scores: Floats
+    tested: Rows
+    residuals: Floats
 
 
 def cross_validate(
     X: Floats, y: Floats, splits: Splits | None, count: int, scale: bool, n_jobs: int | None
-) -> tuple[Fit, Rows, Floats]:
-    """The fit to all rows, the tested rows, and their residuals per number of components.
+) -> Validated:
+    """Fit up to `count` components to all rows and to each split's training rows.
 
     `splits=None` is leave-one-out, whose training rows would be too many to list.
     """
@@ -64,31 +80,22 @@ def cross_validate(
     if splits is not None and len(splits) * p <= max(2 * n, 2**18 // p):
         sets = _from_moments(X, y, splits, n_jobs)
         components = extract(sets, count, scale)
-        whole = Fit.of(sets, components, -1)
+        *fits, whole = (Fit.of(sets, components, i) for i in range(len(splits) + 1))
         tests = [test for _, test in splits]
-        return whole, np.concatenate(tests), _residuals(X, y, sets, components, tests)
-
-    table = _Centred(X, y, n if splits is None else len(splits), count, scale)
-    shared: list[Rows] = []
-    alone: Splits = []
-    for train, test in splits or ((None, row) for row in np.arange(n)[:, None]):
-        if (train is None or _is_complement(train, test, n)) and table.can_subtract(test):
-            shared.append(test)
-        else:
-            alone.append((np.delete(np.arange(n), test) if train is None else train, test))
-    # The batches depend on the data alone, so that no result depends on the number of threads.
-    size = max(1, _BATCH_CELLS // (count * p))
-    size = min(size, max(1, max(X.size, _BATCH_CELLS) // (p * max(map(len, shared), default=1))))
-    batches = [shared[start : start + size] for start in range(0, len(shared), size)]
-    if len(batches) > 1 and n_jobs != 1:
-        parts = run_tasks(table.held_out_residuals, batches, n_jobs=n_jobs)
+        tasks = [partial(fit.residuals, X, y, test) for fit, test in zip(fits, tests, strict=True)]
+        threaded = X.size > _BATCH_CELLS
     else:
-        parts = [*map(table.held_out_residuals, batches)]
-    for train, test in alone:
-        fit = _Centred(X[train], y[train], 0, count, scale).fit()
-        parts.append(fit.residuals(fit.scores(X, test), y[test]))
-    tested = np.concatenate([*shared, *(test for _, test in alone)])
-    return table.fit(), tested, np.concatenate(parts)
+        table = _Centred(X, y, n if splits is None else len(splits), count, scale)
+        whole, (batches, alone) = table.fit(), table.plan(splits)
+        tests = [*chain(*batches), *(test for _, test in alone)]
+        tasks = [partial(table.held_out_residuals, batch) for batch in batches]
+        tasks += [partial(table.refitted_residuals, *split) for split in alone]
+        # A single batch is better served by the threads of its matrix products.
+        threaded = len(batches) > 1
+    tasks.insert(0, partial(whole.scores, X))
+    threaded &= n_jobs != 1
+    scores, *parts = run_tasks(call, tasks, n_jobs=n_jobs) if threaded else map(call, tasks)
+    return Validated(whole, scores, np.concatenate(tests), np.concatenate(parts))
 
 
 def _from_moments(X: Floats, y: Floats, splits: Splits, n_jobs: int | None) -> TrainingSets:
@@ -129,7 +136,25 @@ class _Centred:
         products = 4 * (folds + 1) * count
         self.gram = self.z.T @ self.z if p * (n + products / 2) < products * n else None
 
-    def can_subtract(self, test: Rows) -> bool:
+    def plan(
+        self, splits: Splits | None
+    ) -> tuple[list[list[Rows]], list[tuple[Rows | None, Rows]]]:
+        """Batches of test folds to subtract, and the splits that need a fit of their own.
+
+        The batches depend on the data alone, so that no result depends on the number of threads.
+        """
+        n, p = self.z.shape
+        shared, alone = [], []
+        for train, test in splits or ((None, row) for row in np.arange(n)[:, None]):
+            if (train is None or _is_complement(train, test, n)) and self._can_subtract(test):
+                shared.append(test)
+            else:
+                alone.append((train, test))
+        longest = max(map(len, shared), default=1)
+        size = max(1, min(_BATCH_CELLS // self.count, max(n * p, _BATCH_CELLS) // longest) // p)
+        return [shared[start : start + size] for start in range(0, len(shared), size)], alone
+
+    def _can_subtract(self, test: Rows) -> bool:
         """Whether enough of every variance is left without the `test` rows."""
         left = len(self.u) - len(test)
         return all(
@@ -148,7 +173,16 @@ class _Centred:
     def held_out_residuals(self, tests: Sequence[Rows]) -> Floats:
         """The residuals of each of `tests` under the model of all other rows."""
         sets = self._without(tests)
-        return _residuals(self.X, self.y, sets, extract(sets, self.count, self.scale), tests)
+        components = extract(sets, self.count, self.scale)
+        fits = (Fit.of(sets, components, i) for i in range(len(tests)))
+        pairs = zip(fits, tests, strict=True)
+        return np.concatenate([fit.residuals(self.X, self.y, test) for fit, test in pairs])
+
+    def refitted_residuals(self, train: Rows | None, test: Rows) -> Floats:
+        """The residuals of `test` under the model of `train`, or else of all other rows."""
+        rows = np.delete(np.arange(len(self.y)), test) if train is None else train
+        fit = _Centred(self.X[rows], self.y[rows], 0, self.count, self.scale).fit()
+        return fit.residuals(self.X, self.y, test)
 
     def _without(self, tests: Sequence[Rows]) -> TrainingSets:
         # Each fold's held-out rows, padded with zeros. A last row moves X'X to the fold's mean.
@@ -177,12 +211,3 @@ class _Centred:
 
 def _is_complement(train: Rows, test: Rows, n: int) -> bool:
     return len(train) + len(test) == n and bool(np.bincount(np.r_[train, test], minlength=n).all())
-
-
-def _residuals(
-    X: Floats, y: Floats, sets: TrainingSets, components: Components, tests: Sequence[Rows]
-) -> Floats:
-    """Each set's residuals on its test rows, one set under another."""
-    fits = (Fit.of(sets, components, i) for i in range(len(tests)))
-    pairs = zip(fits, tests, strict=True)
-    return np.concatenate([fit.residuals(fit.scores(X, test), y[test]) for fit, test in pairs])
