@@ -18,7 +18,8 @@ PLURAL_FORMS = {"zero", "one", "other"}
 
 def fields(entry):
     if isinstance(entry, str):
-        return {name for _, name, _, _ in string.Formatter().parse(entry) if name} - {"count"}
+        names = (name for _, name, _, _ in string.Formatter().parse(entry) if name)
+        return {name.removesuffix("s") for name in names} - {"count"}
     return len(entry) if isinstance(entry, list) else set().union(*map(fields, entry.values()))
 
 

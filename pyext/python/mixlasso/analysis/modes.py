@@ -62,6 +62,7 @@ class Source:
     share: float
     cut: float | None
     levels: list[Level]
+    rivals: list[str]  # the predictors that do about as well
 
     @property
     def explains(self) -> bool:
@@ -111,7 +112,8 @@ def _source(X: pd.DataFrame, y: np.ndarray, peak: np.ndarray) -> Source:
     name = min(close, key=lambda name: (min(X[name].nunique(), len(y) // 2), -scored[name][0]))
     share, cut = scored[name]
     by_level = pd.Series(y).groupby(X[name] if cut is None else X[name] > cut, observed=True)
-    return Source(name, share, cut, [_level(value, part.to_numpy()) for value, part in by_level])
+    levels = [_level(value, part.to_numpy()) for value, part in by_level]
+    return Source(name, share, cut, levels, [other for other in close if other != name])
 
 
 def _peak_of_each_row(y: np.ndarray, density: Density) -> np.ndarray:

@@ -3,8 +3,7 @@
 import platform
 from importlib import metadata
 
-from .._core import __version__
-from ..analysis.cache import LIBRARIES
+from ..analysis.cache import LIBRARIES, code_digest
 from ..analysis.estimation import holdout_fits
 from ..analysis.fitting import MIXTURES, ROWS_PER_COLUMN, Fits, Model
 from ..language.markdown import Markdown
@@ -137,7 +136,7 @@ class MethodsSection(Section):
         return self.say(
             "software",
             python=platform.python_version(),
-            version=__version__,
+            version=code_digest()[:8],
             libraries=[f"{name}\u00a0{metadata.version(name)}" for name in LIBRARIES],
         )
 

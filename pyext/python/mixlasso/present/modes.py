@@ -162,6 +162,8 @@ class ModesSection(Section):
             sentences = [self.say("source", source.explains, **values)]
             if source.explains and not np.isnan([level.dip_p for level in source.levels]).all():
                 sentences.append(self.say("within", count=len(left), levels=left))
+            if source.explains and source.rivals:
+                sentences.append(self.say("rivals", predictors=self.labels(source.rivals)))
             paragraphs.append(self.paragraph(*sentences))
         return self.paragraphs(*paragraphs)
 
