@@ -14,6 +14,7 @@ from ..data.settings import Settings
 from ..inference.resampling import Split
 from ..models.linear_cv import LassoCV
 from ..models.mixture import MixtureLasso
+from ..models.mixture.estimator import GATES
 
 # With fewer training rows per column, residuals understate a linear model's error on new rows.
 ROWS_PER_COLUMN = 20
@@ -181,9 +182,9 @@ def fit_two_stage(training: Training, **changes: Any) -> MixtureLasso:
 def fit_joint(training: Training, **changes: Any) -> MixtureLasso:
     """The joint mixture on the raw predictors, so that it can be saved and used on new files."""
     settings = training.settings
-    largest = settings.joint_max_components
+    largest, ladder = settings.joint_max_components, GATES["joint"].counts
     model = MixtureLasso(
-        tuple(range(1, largest + 1)) if largest else None,
+        (*(size for size in ladder if size < largest), largest) if largest else None,
         cv=training.joint_cv,
         n_init=settings.starts,
         min_share=settings.min_share,
@@ -207,15 +208,16 @@ def _fit_ols(training: Training) -> NormalLine | None:
     centre = design.mean(axis=0)
     coef, _, rank, _ = np.linalg.lstsq(design - centre, y - y.mean(), rcond=1e-10)
     intercept = y.mean() - centre @ coef
-    variance = np.mean((y - intercept - design @ coef) ** 2)
+    variance = np.var(y - design @ coef, ddof=1)
     if not has_many_rows(design):
-        variance *= (rows + rank + 1) / (rows - rank - 1)  # Akaike's final prediction error
+        # Akaike's final prediction error
+        variance *= (rows - 1) / rows * (rows + rank + 1) / (rows - rank - 1)
     return NormalLine(intercept, coef, np.sqrt(variance))
 
 
 def _lasso_line(training: Training, lasso: LassoCV) -> NormalLine:
     if has_many_rows(training.design):
-        variance = np.mean((training.y - lasso.predict(training.design)) ** 2)
+        variance = np.var(training.y - lasso.predict(training.design), ddof=1)
     else:
         variance = np.min(lasso.cv_mean_)
     return NormalLine(lasso.intercept_, lasso.coef_, np.sqrt(variance))
