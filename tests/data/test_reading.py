@@ -114,6 +114,16 @@ def test_missing_values_and_dates(read):
     assert table["kind"].fillna("missing").tolist() == ["None", "missing", "b"]
 
 
+def test_incomplete_last_rows_are_no_footnote(read):
+    assert read("town,y\na,1\nb,2\nc,\n")["town"].tolist() == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_only_accent_may_come_late(read, encoding):
+    content = "town,y\n" + "Bogor Barat,1\n" * 20_000 + "Café,2\n"
+    assert read(content.encode(encoding))["town"].iloc[-1] == "Café"
+
+
 def test_wavelengths_may_name_columns(read):
     assert list(read("octane,900,902\n85.3,0.1,0.2\n88,0.3,0.1\n")) == ["octane", "900", "902"]
 

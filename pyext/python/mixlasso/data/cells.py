@@ -1,13 +1,16 @@
 """A file's cells, as they stand: from delimited text or from a workbook."""
 
+import bz2
 import csv
 import datetime
+import gzip
 import io
 import itertools
+import lzma
 import subprocess
 import sys
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +25,7 @@ from mixlasso.data.options import ReadOptions
 from mixlasso.errors import InputError
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_OPENERS: dict[str, Callable] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 _DELIMITERS = [",", ";", "\t", "|"]
 _SNIFFED_CHARACTERS = 30_000
 _ROWS_PER_BATCH = 64
@@ -42,12 +46,14 @@ def text_cells(path: Path, options: ReadOptions) -> Cells:
     """The cells of a CSV or TSV file."""
     import chardet
     import clevercsv
-    from pandas.io.common import get_handle
 
-    with get_handle(path, "rb", compression="infer", is_text=False) as opened:
-        raw = opened.handle.read(limits.MAX_FILE_BYTES + 1)
+    with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+        raw = file.read(limits.MAX_FILE_BYTES + 1)
     limits.require_within(len(raw), limits.MAX_FILE_BYTES, "bytes once unpacked", _SMALLER)
-    encoding = options.encoding or chardet.detect(raw, include_encodings=_ENCODINGS)["encoding"]
+    encoding = (
+        options.encoding
+        or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)["encoding"]
+    )
     if encoding is None:
         raise InputError("This is not a text file. Save it as CSV or XLSX, or pass --encoding.")
     try:

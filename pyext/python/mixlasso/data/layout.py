@@ -65,12 +65,15 @@ def _header_row(cells: Readings, wide: np.ndarray) -> int:
 
 
 def _without_notes(cells: Readings, rows: np.ndarray, last_wide: int) -> np.ndarray:
-    """`rows` without a first row of bracketed units, or lines of mere words under the table."""
+    """`rows` without a first row of bracketed units, or the words after the table and a gap."""
     if len(rows) > 1:
         first = cells.texts(rows[0], np.flatnonzero(~cells.missing[rows[0]])).to_pylist()
         if len(first) > 1 and all(_BRACKETED.fullmatch(cell) for cell in first):
             rows = rows[1:]
-    return rows if cells.is_number[last_wide + 1 :].any() else rows[rows <= last_wide]
+    after_gap = rows[1:][(np.diff(rows) > 1) & (rows[1:] > last_wide)]
+    if len(after_gap) and not cells.is_number[after_gap[0] :].any():
+        return rows[rows < after_gap[0]]
+    return rows
 
 
 def _named_columns(

@@ -31,11 +31,11 @@ class SuspectValue:
 
 def is_identifier(column: pd.Series) -> bool:
     """Whether `column` names its rows: distinct texts, a row count, or codes under such a name."""
-    values = column.dropna()
-    if values.dtype.kind not in "fiu":
-        return values.nunique() > max(0.9 * len(values), 5)
-    numbers = values.to_numpy()
-    if (numbers % 1 != 0).any() or not values.is_unique:
+    if column.dtype.kind not in "fiu":
+        return column.nunique() > max(0.9 * column.count(), 5)
+    numbers = column.to_numpy(dtype=float)
+    numbers = numbers[np.isfinite(numbers)]
+    if (numbers % 1).any() or not 0 < len(np.unique(numbers)) == len(numbers):
         return False
     counts_rows = numbers.min() in (0, 1) and bool((np.diff(numbers) == 1).all())
     return counts_rows or bool(_IDENTIFIER_NAME.search(str(column.name)))

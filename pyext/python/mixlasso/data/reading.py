@@ -48,7 +48,7 @@ def read_table(
     Parameters
     ----------
     path : path
-        The file. Text may be compressed (.gz, .xz, .bz2, .zip).
+        The file. Text may be compressed (.gz, .xz, .bz2).
     sheet : str, optional
         The sheet of a workbook in which several hold data.
     header : bool, optional

@@ -166,7 +166,10 @@ def _where(flags: pd.Series) -> tuple[str, ...]:
 
 
 def _constants(table: pd.DataFrame, names: list[str]) -> tuple[str, ...]:
-    return _where(table[names].nunique() == 1)
+    numbers = table[names].select_dtypes("number")
+    same = {*_where(numbers.min() == numbers.max())}
+    same.update(_where(table[names].select_dtypes(exclude="number").nunique() == 1))
+    return tuple(name for name in names if name in same)
 
 
 def _read(study: Study) -> tuple[pd.DataFrame, str]:

@@ -1,0 +1,83 @@
+"""The command line, as a user starts it."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.job import Job, Values
+from benchmarks.jobs.diagnostics import regression
+from mixlasso import MixtureLasso, read_table, save_model
+
+MIXLASSO = [sys.executable, "-m", "mixlasso"]
+_FOLDER = tempfile.TemporaryDirectory(prefix="mixlasso-benchmark-")
+
+
+def table(rows: int, columns: int) -> Values:
+    """A CSV file, and a model fitted to its first rows."""
+    values = regression(rows, columns)
+    frame = pd.DataFrame(values["X"]).add_prefix("x").assign(y=values["y"]).round(5)
+    folder = Path(tempfile.mkdtemp(dir=_FOLDER.name))
+    frame.to_csv(folder / "data.csv", index=False)
+    first = frame.head(500)
+    save_model(MixtureLasso(2).fit(first.drop(columns="y"), first["y"]), folder / "model.json")
+    return {"folder": str(folder)}
+
+
+def run(command: list[str], folder: str | None = None) -> None:
+    """Run `command` in `folder`, or an empty one, with no cached results."""
+    with tempfile.TemporaryDirectory() as empty:
+        environment = os.environ | {"MIXLASSO_CACHE": empty}
+        subprocess.run(
+            command, cwd=folder or empty, env=environment, capture_output=True, check=True
+        )
+
+
+def start() -> Values:
+    run([*MIXLASSO, "--help"])
+    return {}
+
+
+def import_lasso() -> Values:
+    run([sys.executable, "-c", "from mixlasso import LassoCV"])
+    return {}
+
+
+def default_report() -> Values:
+    run([*MIXLASSO, "report"])
+    return {}
+
+
+def own_report(folder: str) -> Values:
+    run([*MIXLASSO, "report", "data.csv", "-y", "y", "--overwrite"], folder)
+    return {}
+
+
+def predict(folder: str) -> Values:
+    run([*MIXLASSO, "predict", "model.json", "data.csv"], folder)
+    return {}
+
+
+def read(folder: str) -> Values:
+    return {"rows": len(read_table(Path(folder, "data.csv")))}
+
+
+def jobs(scale: float) -> Iterator[Job]:
+    job = partial(Job, goal=None, once=True)
+    yield Job("mixlasso --help", dict, start, baseline=("target", 0.3), goal=1)
+    yield Job("import LassoCV", dict, import_lasso, goal=None)
+    yield Job(
+        "mixlasso report, default", dict, default_report, baseline=("target", 60), goal=1, once=True
+    )
+    many = max(768, int(100_000 * scale))
+    yield job(f"read_table {many:,} x 31", partial(table, many, 30), read)
+    yield job(f"mixlasso predict {many:,} x 30", partial(table, many, 30), predict)
+    for rows, columns in dict.fromkeys([(768, 14), (max(768, int(7_680 * scale)), 14), (many, 30)]):
+        yield job(
+            f"mixlasso report {rows:,} x {columns}", partial(table, rows, columns), own_report
+        )

@@ -1,0 +1,25 @@
+from typing import Any
+
+import diptest
+import numpy as np
+import statsmodels.api as sm
+from statsmodels.stats.diagnostic import het_breuschpagan
+from statsmodels.stats.outliers_influence import variance_inflation_factor
+from statsmodels.stats.stattools import jarque_bera
+
+
+def vif(X: Any, **_: Any) -> Any:
+    design = sm.add_constant(X)
+    columns = range(1, design.shape[1])
+    return {"vif": np.array([variance_inflation_factor(design, j) for j in columns])}
+
+
+def residual_tests(X: Any, y: Any) -> Any:
+    """The same tests as ours, and the residuals' density."""
+    design = sm.add_constant(X)
+    fit = sm.OLS(y, design).fit()
+    het_breuschpagan(fit.resid, design)
+    jarque_bera(fit.resid)
+    diptest.diptest(fit.resid)
+    sm.nonparametric.KDEUnivariate(fit.resid).fit(gridsize=512)
+    return {"cooks": fit.get_influence().cooks_distance[0]}
