@@ -13,7 +13,8 @@ local WORDS = {
 }
 
 local words
-local chapter, chapters, appendices = "0", 0, 0
+local prefix = "" -- "4." in Bab IV, and nothing in a short document without chapters
+local chapters, appendices = 0, 0
 local counts = {}
 local labels = {} -- by identifier: { word = "Tabel", number = "4.7" }
 local lists = { sec = pandoc.List(), tbl = pandoc.List(), fig = pandoc.List() }
@@ -33,20 +34,21 @@ end
 
 local function heading_label(heading)
   if heading.level > 1 then
-    local number = chapter
+    local steps = {}
     count(heading.level)
-    for level = 2, heading.level do number = number .. "." .. (counts[level] or 0) end
+    for level = 2, heading.level do steps[level - 1] = counts[level] or 0 end
     for level = heading.level + 1, 6 do counts[level] = nil end
-    return { word = words.section, number = number }
+    return { word = words.section, number = prefix .. table.concat(steps, ".") }
   end
   counts = {}
   if heading.classes:includes("lampiran") then
     appendices = appendices + 1
-    chapter = string.char(string.byte("A") + appendices - 1)
-    return { word = words.appendix, number = chapter }
+    local letter = string.char(string.byte("A") + appendices - 1)
+    prefix = letter .. "."
+    return { word = words.appendix, number = letter }
   end
   chapters = chapters + 1
-  chapter = tostring(chapters)
+  prefix = chapters .. "."
   return { word = words.chapter, number = roman(chapters) }
 end
 
@@ -64,7 +66,7 @@ end
 local function number_float(float)
   local kind = float.identifier:match("^(%a+)%-")
   if not lists[kind] then return nil end
-  local label = { word = words[kind], number = chapter .. "." .. count(kind) }
+  local label = { word = words[kind], number = prefix .. count(kind) }
   local entry = {
     id = float.identifier,
     kind = kind,
@@ -87,7 +89,7 @@ local function number_equations(paragraph)
   for i = 3, #inlines do
     local id = inlines[i].t == "Str" and inlines[i].text:match("^{#(eq%-.+)}$")
     if id and inlines[i - 2].t == "Math" then
-      labels[id] = { word = words.eq, number = "(" .. chapter .. "." .. count("eq") .. ")" }
+      labels[id] = { word = words.eq, number = "(" .. prefix .. count("eq") .. ")" }
       text_up_to(i - 3)
       blocks:extend(format.equation(id, labels[id].number, inlines[i - 2]))
       start = i + 1

@@ -55,7 +55,11 @@
   show table.cell.where(y: 0): strong
   context {
     set text(size: 9pt) if it.columns.len() > 4 and measure(it).width > text-width
-    context block(stroke: (y: 0.8pt), breakable: measure(it, width: text-width).height > 10cm, it)
+    context {
+      let long = measure(it, width: text-width).height > 12cm
+      // Sticky, so that a note stays with its table.
+      block(stroke: (y: 0.8pt), breakable: long, sticky: not long, it)
+    }
   }
 }
 

@@ -124,10 +124,16 @@ def residuals_multimodal(run: Run, response: str) -> bool:
     return found is not None and "mode" in found.violated
 
 
+@step
+def variables_of_columns(run: Run) -> dict[str, str]:
+    """The predictor that each encoded column comes from."""
+    encoder = Encoder().fit(run.sample.X)
+    return dict(zip(encoder.columns_, encoder.sources_, strict=True))
+
+
 def related_variables(run: Run) -> tuple[str, ...]:
     """The predictors that take part in an exact linear relation."""
-    encoder = Encoder().fit(run.sample.X)
-    source = dict(zip(encoder.columns_, encoder.sources_, strict=True))
+    source = variables_of_columns(run)
     related = {source[c] for r in identities(run).relations for c in (r.column, *r.terms)}
     return tuple(name for name in run.study.predictors if name in related)
 

@@ -1,6 +1,7 @@
 """Bab IV, Diagnostics: collinearity, the assumptions of OLS, and calibration."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..plots import theme
 from ..plots.diagnostics import draw_cooks, draw_density, draw_qq, draw_residuals
 from ..plots.exploration import draw_histogram
 from .figure import Figure
-from .section import Section
+from .modelling import ModelSection
 from .table import Cell, Table
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 Panel = Callable[["Axes", OlsDiagnostics], object]
 
 
-class DiagnosticsSection(Section):
+class DiagnosticsSection(ModelSection):
     """All on the holdout's training rows, and the PIT on its test rows too."""
 
     def results(self) -> object:
@@ -42,14 +43,19 @@ class DiagnosticsSection(Section):
         found = analysis.design(self.run)
         alike: dict[tuple[str, ...], list[str]] = {}
         for name, tests in self._tested.items():
-            alike.setdefault(tuple(tests.violated), []).append(self.label(name))
+            alike.setdefault(tuple(tests.violated), []).append(name)
         return self.paragraph(
-            self.say("conclusion", self._severity, largest=found.vif.max(), aliased=found.aliased),
+            self.say(
+                "conclusion",
+                self._severity,
+                largest=found.vif.max(),
+                aliased=self._columns(found.aliased),
+            ),
             *(
                 self.say(
                     "conclusion.violated",
                     count=len(violated),
-                    responses=names,
+                    responses=self.some(names),
                     assumptions=[self.text("assumption", key) for key in violated],
                 )
                 for violated, names in alike.items()
@@ -94,7 +100,7 @@ class DiagnosticsSection(Section):
         vif = analysis.design(self.run).vif.sort_values(ascending=False, kind="stable")
         shown = vif if len(vif) <= MOST_LISTED else vif[:FEW_LISTED]
         note = self.say("largest_vif", shown=len(shown), total=len(vif))
-        rows = [(self.label(name), value) for name, value in shown.items()]
+        rows = zip(self._columns(shown.index), shown, strict=True)
         table = self.table("vif", rows, formats=["2"], note=note if len(shown) < len(vif) else "")
         return table if self.has_vif else None
 
@@ -102,9 +108,9 @@ class DiagnosticsSection(Section):
         """The reading of the VIF table."""
         vif = analysis.design(self.run).vif
         finite = vif[np.isfinite(vif)].sort_values(ascending=False, kind="stable")
-        high = self.labels(finite.index[finite >= analysis.SEVERE_VIF])
+        high = self._columns(finite.index[finite >= analysis.SEVERE_VIF])
         values = {
-            "aliased": self.labels(vif.index[np.isinf(vif)]),
+            "aliased": self._columns(vif.index[np.isinf(vif)]),
             "high": high,
             "count": len(high),
             "largest": finite.max(),
@@ -232,7 +238,7 @@ class DiagnosticsSection(Section):
         rows = [
             [
                 self.label(name),
-                self.lang.text("models.name", model),
+                self.heading(model),
                 self.text("part", part),
                 pit.ks_p,
                 pit.mean,
@@ -256,7 +262,7 @@ class DiagnosticsSection(Section):
                 for model, parts in analysis.calibration(self.run, name).items():
                     ax = draw_qq(next(axes), parts["test"].residuals, self.lang.code)
                     title = (
-                        f"{theme.shorten(name, lines=1)}\n{self.lang.text('models.name', model)}"
+                        f"{theme.shorten(opening(self.label(name)), 26, 1)}\n{self.heading(model)}"
                     )
                     ax.set_title(title, fontsize=7.5)
                     ax.label_outer()
@@ -264,19 +270,28 @@ class DiagnosticsSection(Section):
         return self.figure("pit", draw)
 
     def calibration(self) -> Markdown:
-        """The verdict on each model's distribution on the test rows, a paragraph for all."""
-        sentences = []
-        for name in self.study.responses:
-            found = analysis.calibration(self.run, name)
-            for verdict in Calibration:
-                alike = {m: p["test"] for m, p in found.items() if p["test"].calibration is verdict}
-                if alike:
-                    values = {
-                        "response": self.label(name),
-                        "models": [self.lang.say("models.prose", model) for model in alike],
-                        "sds": [pit.sd for pit in alike.values()],
-                    }
-                    sentences.append(self.say("calibration", verdict, **values))
+        """The verdict on each model's distribution on the test rows."""
+        tested = {
+            name: {
+                model: parts["test"]
+                for model, parts in analysis.calibration(self.run, name).items()
+            }
+            for name in self.study.responses
+        }
+        passed = [
+            name
+            for name, pits in tested.items()
+            if all(pit.calibration is Calibration.FITS for pit in pits.values())
+        ]
+        sentences = [self.say("calibration.all_fit", responses=self.some(passed))] if passed else []
+        for name, verdict in product((n for n in tested if n not in passed), Calibration):
+            if alike := {
+                m: pit.sd for m, pit in tested[name].items() if pit.calibration is verdict
+            }:
+                values = {"models": map(self.model, alike), "sds": alike.values()}
+                sentences.append(
+                    self.say("calibration", verdict, response=self.label(name), **values)
+                )
         return self.paragraph(*sentences, self.say("power", rows=len(self.run.splits.holdout[1])))
 
     @property
@@ -288,12 +303,16 @@ class DiagnosticsSection(Section):
         found = {name: analysis.assumptions(self.run, name) for name in self.study.responses}
         return {name: tests for name, tests in found.items() if tests}
 
+    def _columns(self, names: Iterable[str]) -> list[str]:
+        variables = analysis.variables_of_columns(self.run)
+        return [self.column(name, variables[name]) for name in names]
+
     def _per_response(self, name: str, *panels: Panel) -> Figure | None:
         def draw(canvas: "Canvas") -> None:
             axes = iter(theme.panels(canvas, len(panels) * len(self._tested), height=2.2))
             for response, tests in self._tested.items():
                 for panel in panels:
                     panel(ax := next(axes), tests.ols)
-                    ax.set_title(theme.shorten(opening(self.label(response)), 36, 1))
+                    ax.set_title(self.title(response))
 
         return self.figure(name, draw) if self._tested else None

@@ -213,7 +213,7 @@ class ExplorationSection(Section):
             for grade in Strength:
                 if names := list(grades.index[grades == grade]):
                     values = {
-                        "responses": self.labels(names),
+                        "responses": self.some(names),
                         "shares": shares.loc[category, names],
                     }
                     sentences.append(

@@ -32,11 +32,15 @@ class ModesSection(Section):
         for name, modes in self.results().items():
             source = modes.source
             cause = source.predictor if source and source.explains else ""
-            alike.setdefault((modes.evidence, cause), []).append(self.label(name))
+            alike.setdefault((modes.evidence, cause), []).append(name)
         return self.paragraph(
             *(
                 self.say(
-                    "conclusion", evidence, bool(cause), responses=names, cause=self.label(cause)
+                    "conclusion",
+                    evidence,
+                    bool(cause),
+                    responses=self.some(names),
+                    cause=self.label(cause),
                 )
                 for (evidence, cause), names in alike.items()
             )

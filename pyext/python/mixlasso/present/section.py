@@ -72,6 +72,14 @@ class Section:
         """`label` for each name."""
         return [self.label(name) for name in names]
 
+    def some(self, responses: Sequence[str]) -> list[str]:
+        """`labels`, or `both responses` or `all responses` where a sentence is about them all."""
+        if 1 < len(responses) == len(self.study.responses):
+            return [
+                Phrase(self.lang.text("common.responses", "both" if len(responses) == 2 else "all"))
+            ]
+        return self.labels(responses)
+
     def say(self, *key: Key, **values: object) -> Markdown:
         """A whole sentence; see `Language.say`."""
         return self.lang.say(self.name, *key, **values)
