@@ -55,6 +55,8 @@ def build_pls(sample: Sample, options: "Options", request: Request, tell: Tell) 
     report = Report(sample, request.lang, _cache_home())
     section = report.section("pls")
     section.options = options
+    if not section.possible:
+        raise InputError("PLS needs at least 2 predictor columns.")
     _build("pls", report, [section], options.environment(), request, tell)
 
 
