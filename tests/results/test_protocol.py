@@ -37,7 +37,9 @@ def test_ols_and_the_lasso_equal_the_analysis_in_r(energy_run, response, holdout
     assert found.holdout.loc[LINEAR, "rmse"].round(3).tolist() == holdout
     assert (round(lasso["coverage"], 3), round(lasso["width"], 2)) == interval
     assert len(found.folds["rmse"]) == 50
-    assert found.folds["rmse"][LINEAR].mean().round(4).tolist() == folds
+    assert round(found.mean("rmse", Model.OLS), 4) == folds[0]
+    # R's inner folds were drawn at random and not kept; other draws move this mean by up to 0.001.
+    assert found.mean("rmse", Model.LASSO) == pytest.approx(folds[1], abs=1e-3)
 
 
 def test_the_reported_lasso_is_glmnets(energy_run, energy_reference):

@@ -63,7 +63,7 @@ def estimate_effects(run: Run, response: str) -> list[Effect]:
             Effect(
                 column,
                 method,
-                *table.loc[column, ["effect", "std_error", "lower", "upper", "p_value"]],
+                **table.loc[column, ["effect", "std_error", "lower", "upper", "p_value"]],
                 controls=len(estimate.controls),
                 explained=estimate.explained,
             )

@@ -14,6 +14,7 @@ from .fitting import MIXTURES, Fits, Model, Training, fit_main_models
 from .run import Run, step
 from .scores import by_measure, models_of, score_models
 from .verdicts import (
+    STABLE_SHARE,
     Coverage,
     Outcome,
     Paired,
@@ -22,6 +23,7 @@ from .verdicts import (
     judge_coverage,
     judge_folds,
     judge_standing,
+    reaches,
 )
 
 SELECTORS = (Model.LASSO, *MIXTURES)
@@ -74,6 +76,13 @@ class Evaluation:
     def variables(self, model: Model, standing: Standing) -> list[str]:
         """The variables that have this standing with `model`."""
         return [name for name, own in self.standing[model].items() if own is standing]
+
+    @property
+    def only_in_gate(self) -> list[str]:
+        """The variables that the joint gate uses stably, and its components do not."""
+        kept = self.variables(Model.JOINT, Standing.KEPT)
+        shares = self.gate_frequency.drop(kept)
+        return [name for name, share in shares.items() if reaches(share, STABLE_SHARE)]
 
 
 def fold_training(sample: Sample, splits: Splits, response: str, fold: Fold) -> Training:

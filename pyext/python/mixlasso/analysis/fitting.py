@@ -19,6 +19,7 @@ from ..models.mixture.estimator import GATES
 # With fewer training rows per column, residuals understate a linear model's error on new rows.
 ROWS_PER_COLUMN = 20
 PENALTIES = 100
+SMALLEST_PENALTY = 1e-6  # of the largest; the usual 1e-4 still biases a fit to very precise data
 
 
 class Model(StrEnum):
@@ -76,9 +77,11 @@ class Training:
         )
 
     @property
-    def alphas(self) -> np.ndarray | int:
-        """The study's penalties, or how many the data should set: y may be in any unit."""
-        return PENALTIES if self.settings.alphas is None else self.settings.alphas
+    def search(self) -> dict[str, Any]:
+        """The parameters with which a linear model on the design chooses its penalty."""
+        alphas = self.settings.alphas
+        grid = data_driven_grid(self.design) if alphas is None else {"alphas": alphas}
+        return {**grid, "cv": self.inner, "standardize": False, "n_jobs": 1}
 
 
 @dataclass(frozen=True)
@@ -152,8 +155,7 @@ class Fits:
 
 def fit_main_models(training: Training) -> Fits:
     """OLS, the lasso and both mixtures, with every penalty and K chosen on these rows."""
-    lasso = LassoCV(alphas=training.alphas, cv=training.inner, standardize=False, n_jobs=1)
-    lasso.fit(training.design, training.y)
+    lasso = LassoCV(**training.search).fit(training.design, training.y)
     models = {
         Model.OLS: _fit_ols(training),
         Model.LASSO: _lasso_line(training, lasso),
@@ -194,6 +196,12 @@ def fit_joint(training: Training, **changes: Any) -> MixtureLasso:
     return model.set_params(**changes).fit(training.X, training.y, groups=training.groups)
 
 
+def data_driven_grid(design: np.ndarray) -> dict[str, Any]:
+    """Penalties that follow the unit of y, and reach far down where the rows allow it."""
+    tall = len(design) > 2 * design.shape[1]
+    return {"alphas": PENALTIES, "alpha_min_ratio": SMALLEST_PENALTY if tall else None}
+
+
 def has_many_rows(design: np.ndarray) -> bool:
     """Whether the training residuals of a linear model are a fair measure of its error."""
     return len(design) >= ROWS_PER_COLUMN * design.shape[1]
@@ -207,7 +215,7 @@ def _fit_ols(training: Training) -> NormalLine | None:
     # Under exact collinearity every solution predicts alike; this is the shortest one.
     centre = design.mean(axis=0)
     coef, _, rank, _ = np.linalg.lstsq(design - centre, y - y.mean(), rcond=1e-10)
-    intercept = y.mean() - centre @ coef
+    intercept = float(y.mean() - centre @ coef)
     variance = np.var(y - design @ coef, ddof=1)
     if not has_many_rows(design):
         # Akaike's final prediction error

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..models.linear_cv import ElasticNetCV, LassoCV
-from .fitting import Model, Training
+from .fitting import Model, Training, data_driven_grid
 
 L1_RATIOS = (0.1, 0.5, 0.9, 1.0)
 PAIRED_COLUMNS = 20  # interactions and powers use the strongest columns, to bound their number
@@ -23,21 +23,16 @@ MANY_VARIABLES = 100  # past this, a split of a tree looks at this many variable
 def predict_rivals(training: Training, X: pd.DataFrame) -> tuple[dict[Model, np.ndarray], float]:
     """Each one-response rival's predictions for `X`, and the elastic net's chosen `l1_ratio`."""
     design, new = training.design, training.encoder.transform(X)
-    net = ElasticNetCV(
-        l1_ratio=list(L1_RATIOS),
-        alphas=training.alphas,
-        cv=training.inner,
-        standardize=False,
-        n_jobs=1,
-    ).fit(design, training.y)
+    net = ElasticNetCV(l1_ratio=list(L1_RATIOS), **training.search).fit(design, training.y)
     predictions = {Model.ELASTIC_NET: net.predict(new)}
 
     for model, terms in product_terms(training, net.coef_).items():
-        lasso = LassoCV(cv=training.inner, n_jobs=1).fit(_products(design, terms), training.y)
+        wide = _products(design, terms)
+        lasso = LassoCV(**data_driven_grid(wide), cv=training.inner, n_jobs=1).fit(wide, training.y)
         predictions[model] = lasso.predict(_products(new, terms))
 
     coded = _coded(training, training.X)
-    for model, trees in _ensembles(*coded.shape, training.settings.seed).items():
+    for model, trees in _ensembles(coded, training.settings.seed).items():
         # Trees work in single precision with absolute tolerances, so they get y in standard units.
         centre, scale = training.y.mean(), training.y.std() or 1.0
         trees.fit(coded, (training.y - centre) / scale)
@@ -48,7 +43,7 @@ def predict_rivals(training: Training, X: pd.DataFrame) -> tuple[dict[Model, np.
 def predict_together(training: Training, Y: np.ndarray, X: pd.DataFrame) -> np.ndarray:
     """The multi-response lasso's predictions, with responses scaled so that none dominates."""
     centre, scale = Y.mean(axis=0), np.where(Y.std(axis=0) > 0, Y.std(axis=0), 1)
-    lasso = LassoCV(cv=training.inner, standardize=False, n_jobs=1)
+    lasso = LassoCV(**training.search | data_driven_grid(training.design))
     lasso.fit(training.design, (Y - centre) / scale)
     return centre + scale * lasso.predict(training.encoder.transform(X))
 
@@ -90,9 +85,10 @@ def _coded(training: Training, X: pd.DataFrame) -> np.ndarray:
     return np.column_stack([encoder.transform(X)[:, numeric], *codes])
 
 
-def _ensembles(rows: int, variables: int, seed: int) -> dict[Model, Any]:
+def _ensembles(coded: np.ndarray, seed: int) -> dict[Model, Any]:
     from sklearn import ensemble
 
+    rows, variables = coded.shape
     shared = {"max_features": min(1.0, MANY_VARIABLES / variables), "random_state": seed}
     forest = ensemble.RandomForestRegressor(
         FOREST_TREES, max_samples=min(rows, MANY_ROWS), **shared

@@ -104,8 +104,7 @@ def _penalty_variants(mixture: Model, model: Any) -> list[Variant]:
     penalties = {"alpha": (Setting.MORE_PENALTY, Setting.LESS_PENALTY)}
     held: dict[str, Any] = {}
     if mixture is Model.JOINT:
-        # Holding the other choices isolates the penalty. K = 1 is there in case K collapses.
-        held = {"alpha": model.alpha_, "n_components": (1, model.n_components_)}
+        held = {"alpha": model.alpha_}  # holding the other penalty isolates the one that changes
         if model.n_components_ > 1:
             penalties["gate_alpha"] = (Setting.MORE_GATE_PENALTY, Setting.LESS_GATE_PENALTY)
             held["gate_alpha"] = model.gate_alpha_

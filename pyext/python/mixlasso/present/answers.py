@@ -38,13 +38,8 @@ class AnswersSection(ModelSection):
 
     def selection(self) -> Markdown:
         """Question 3: what is selected, and how steadily."""
-        stability = self.other(StabilitySection)
         return self.paragraph(
-            *(
-                s
-                for name in self.study.responses
-                for s in (*stability.lasso(name), self.regimes(name))
-            )
+            *self.kept(), self.relation(), *map(self.regimes, self.study.responses)
         )
 
     def relation(self) -> str:
@@ -114,27 +109,28 @@ class AnswersSection(ModelSection):
                 "kept", kind, responses=responses, variables=variables, total=len(predictors)
             )
 
-    def regimes(self, name: str) -> Markdown:
-        """The joint mixture's size and selection, for one response."""
-        found = evaluate(self.run, name)
-        joint, sizes = self.estimate(name).mixtures[Model.JOINT], found.components[Model.JOINT]
+    def sizes(self, name: str) -> Markdown:
+        """The joint mixture's components for one response, and how steady their number is."""
+        joint = self.estimate(name).mixtures[Model.JOINT]
+        sizes = evaluate(self.run, name).components[Model.JOINT]
         kind = "one" if joint.n_components == 1 else "apart" if joint.separating else "blurred"
+        values = {"size": joint.n_components, "variables": self.labels(joint.separating)}
         return self.paragraph(
-            self.say(
-                "regimes",
-                kind,
-                response=self.label(name),
-                size=joint.n_components,
-                variables=self.labels(joint.separating),
-            ),
-            self.say(
-                "regimes.folds",
-                sizes.nunique() > 1,
-                low=sizes.min(),
-                high=sizes.max(),
-                kept=len(found.variables(Model.JOINT, Standing.KEPT)),
-                total=self.sample.X.shape[1],
-            ),
+            self.say("regimes", kind, response=self.label(name), **values),
+            self.say("regimes.folds", sizes.nunique() > 1, low=sizes.min(), high=sizes.max()),
+        )
+
+    def regimes(self, name: str) -> Markdown:
+        """`sizes`, and what the joint mixture selects where it is more than the lasso."""
+        found = evaluate(self.run, name)
+        if found.components[Model.JOINT].max() == 1:
+            return self.sizes(name)
+        kept = self.other(StabilitySection).ranked(name, Model.JOINT, Standing.KEPT)
+        gating = self.labels(found.only_in_gate)
+        return self.paragraph(
+            self.sizes(name),
+            self.say("regimes.kept", count=len(kept), variables=self.labels(kept)),
+            self.say("regimes.gate", variables=gating) if gating else "",
         )
 
     def errors(self, name: str) -> Markdown:

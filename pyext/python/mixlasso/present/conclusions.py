@@ -55,7 +55,7 @@ class ConclusionsSection(ModelSection):
             [
                 self.other(ExplorationSection).conclusion(),
                 self.other(DiagnosticsSection).conclusion(),
-                self.paragraph(*answers.kept(), answers.relation(), *map(answers.regimes, names)),
+                self.paragraph(*answers.kept(), answers.relation(), *map(answers.sizes, names)),
                 self.paragraph(
                     *map(answers.errors, names), *answers.warrants(), *self._rivals("rival")
                 ),

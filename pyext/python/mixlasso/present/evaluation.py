@@ -201,8 +201,8 @@ class EvaluationSection(ModelSection):
         ax.plot([y.min(), y.max()], [y.min(), y.max()], color=theme.GREY, linewidth=0.8)
         if model in HARD:
             hard = fits.predict(HARD[model], X)
-            style = {"marker": "x", "linewidths": 0.6, "label": self.text("legend.hard")}
-            ax.scatter(hard, y, s=11, color=theme.ORANGE, **style)
+            label = self.text("legend.hard")
+            ax.scatter(hard, y, s=11, color=theme.ORANGE, marker="x", linewidths=0.6, label=label)
         soft = self.text("legend.soft")
         ax.scatter(fits.predict(model, X), y, s=5, color=theme.BLUE, linewidths=0, label=soft)
         ax.locator_params(nbins=3)

@@ -183,11 +183,8 @@ class ExtensionsSection(ModelSection):
     def _penalties(self, name: str) -> Iterator[Markdown]:
         found = compare_rivals(self.run, name)
         yield self.say("ratio", response=self.label(name), ratio=median(found.l1_ratios))
-        outcomes = {
-            model: paired.outcome
-            for model, paired in found.against_lasso.items()
-            if model in (Model.ELASTIC_NET, Model.MULTI_RESPONSE)
-        }
+        linear = [m for m in (Model.ELASTIC_NET, Model.MULTI_RESPONSE) if m in found.against_lasso]
+        outcomes = {model: found.against_lasso[model].outcome for model in linear}
         yield from self.by_verdict(
             "extensions.against_lasso", outcomes, lambda model: self.amount(name, found.mean(model))
         )

@@ -81,7 +81,8 @@ class ModelSection(Section):
         self, key: str, verdicts: Mapping[Model, Enum], value: Callable[[Model], str]
     ) -> list[Markdown]:
         """A sentence `key.<verdict>` for each verdict that occurs, listing its models."""
-        found = sorted(set(verdicts.values()), key=lambda verdict: [*type(verdict)].index(verdict))
+        kinds = {type(verdict) for verdict in verdicts.values()}
+        found = [verdict for kind in kinds for verdict in kind if verdict in verdicts.values()]
         return [
             self.lang.say(
                 key,

@@ -1,13 +1,14 @@
 """Bab IV, new groups: the main models on a group that they have not seen."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..analysis.evaluation import evaluate
 from ..analysis.fitting import Model
 from ..analysis.new_shapes import NewGroups, group_folds, leave_groups_out
+from ..analysis.verdicts import Change
 from ..language.markdown import Markdown
 from ..plots import theme
 from .figure import Figure
@@ -62,7 +63,7 @@ class NewShapesSection(ModelSection):
                         *self.cells(name, [found.mean("width", model)]),
                     )
                 )
-        values = {"level": self.settings.interval_level, **self.nouns}
+        values: dict[str, Any] = {"level": self.settings.interval_level, **self.nouns}
         note = self.say("note.groups", **values)
         return self.blocks("groups", rows, formats=["3"], note=note, **values)
 
@@ -106,7 +107,7 @@ class NewShapesSection(ModelSection):
         return self.text("unaware") if model is Model.JOINT else self.heading(model)
 
     def _numbers(self, found: dict[str, NewGroups]) -> dict[str, object]:
-        values: dict[str, object] = {"responses": self.labels(found)}
+        values: dict[str, object] = {"responses": self.labels(found), "count": len(found)}
         for model in DRAWN:
             values[model] = [self.amount(n, r.mean("rmse", model)) for n, r in found.items()]
             values[f"{model}_coverage"] = [r.mean("coverage", model) for r in found.values()]
@@ -116,7 +117,11 @@ class NewShapesSection(ModelSection):
         values, folds = leave_groups_out(self.run, name).folds[measure], group_folds(self.run)
         positions = np.arange(len(folds))
         for number, model in enumerate(DRAWN):
-            style = {"marker": theme.MARKERS[number], "linestyle": "", "markersize": 3}
+            style: dict[str, Any] = {
+                "marker": theme.MARKERS[number],
+                "linestyle": "",
+                "markersize": 3,
+            }
             shift = 0.16 * (number - (len(DRAWN) - 1) / 2)
             ax.plot(positions + shift, values[model], label=self._heading(model), **style)
         for position in positions[::2]:
@@ -138,7 +143,9 @@ class NewShapesSection(ModelSection):
             return self.amount(name, found.mean("rmse", model))
 
         yield self.say("lead", response=self.label(name), error=error(Model.LASSO), **self.nouns)
-        others = {m: change for m, change in found.against_lasso.items() if m is not Model.LASSO}
+        others: dict[Model, Change] = {
+            m: change for m, change in found.against_lasso.items() if m is not Model.LASSO
+        }
         yield from self.by_verdict("evaluation.against_lasso", others, error)
         if found.growth:
             grown = [

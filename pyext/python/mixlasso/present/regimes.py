@@ -10,7 +10,7 @@ import pandas as pd
 from ..analysis.estimation import TRAITS, MixtureEstimate, assignments
 from ..analysis.fitting import Model
 from ..language.markdown import Markdown
-from ..models.mixture.regimes import Rule
+from ..models.mixture.regimes import Condition, Rule
 from ..plots import theme
 from .estimation import EstimationSection
 from .figure import Figure
@@ -151,25 +151,27 @@ class RegimesSection(ModelSection):
             return self.text("rule.never")
         if not rule.conditions:
             return self.text("rule.unconditional")
-        sources = self.estimate(name).sources
-        parts = []
-        for column, conditions in groupby(rule.conditions, lambda condition: condition.column):
-            variable = sources[column]
-            bounds = {condition.operator: condition.threshold for condition in conditions}
-            label = self.study.label(variable, self.lang.code)
-            if variable != column:
-                parts.append(
-                    f"{label} {'=' if '>' in bounds else '≠'} {level_of(column, variable)}"
-                )
-                continue
-            low, high = (
-                self.lang.number(bounds.get(side, np.nan), digits=8) for side in (">", "<=")
-            )
-            if len(bounds) == 2:
-                parts.append(f"{low} < {label} ≤ {high}")
-            else:
-                parts.append(f"{label} > {low}" if ">" in bounds else f"{label} ≤ {high}")
+        sources, parts = self.estimate(name).sources, []
+        for variable, conditions in groupby(rule.conditions, lambda c: sources[c.column]):
+            write = self._levels if variable in self.study.categories else self._bounds
+            parts.append(write(variable, list(conditions)))
         return "; ".join(parts)
+
+    def _levels(self, variable: str, conditions: list[Condition]) -> str:
+        """Conditions on a category's dummies, as the levels that they admit or shut out."""
+        admitted = [condition for condition in conditions if condition.operator == ">"]
+        return self.text(
+            "rule.levels" if admitted else "rule.other_levels",
+            variable=self.study.label(variable, self.lang.code),
+            levels=[level_of(condition.column, variable) for condition in admitted or conditions],
+        )
+
+    def _bounds(self, variable: str, conditions: list[Condition]) -> str:
+        label = self.study.label(variable, self.lang.code)
+        bounds = {c.operator: self.lang.number(c.threshold, digits=8) for c in conditions}
+        if len(bounds) == 2:
+            return f"{bounds['>']} < {label} ≤ {bounds['<=']}"
+        return f"{label} > {bounds['>']}" if ">" in bounds else f"{label} ≤ {bounds['<=']}"
 
     def _gates(self, name: str) -> Iterator[Markdown]:
         mixtures = self.estimate(name).mixed

@@ -68,14 +68,13 @@ class StabilitySection(ModelSection):
         for standing in Standing:
             variables = self.ranked(name, Model.LASSO, standing)
             if variables or standing is Standing.KEPT:
+                labels = self.labels(variables)
                 if standing is Standing.UNSTABLE:
                     shares = found.frequency[Model.LASSO]
                     labels = [
                         self.say("with_share", variable=self.label(v), share=shares[v])
                         for v in variables
                     ]
-                else:
-                    labels = self.labels(variables)
                 values = {"count": len(labels), "response": self.label(name), "variables": labels}
                 yield self.say("lasso", standing, **values)
 
@@ -90,9 +89,8 @@ class StabilitySection(ModelSection):
             kind = ("both" if lost else "added") if added else "lost" if lost else "same"
             if kept or lasso:
                 yield self.say("mixture", kind, model=self.model(mixture), added=added, lost=lost)
-        shares = found.gate_frequency
-        if gate := [variable for variable, share in shares.items() if reaches(share, STABLE_SHARE)]:
-            yield self.say("gate", variables=self.labels(gate))
+        if gating := found.only_in_gate:
+            yield self.say("gate", variables=self.labels(gating))
 
     def ranked(self, name: str, model: Model, standing: Standing) -> list[str]:
         """The variables of one standing, the most often selected first, as long lists are cut."""
