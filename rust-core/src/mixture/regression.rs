@@ -106,7 +106,7 @@ pub fn fit(
         if let Some(mass) = &mass {
             // An E-step under a gate that knows nothing yet would blur the start.
             let enough = GATE_HEAD_START * rows.count() as f64;
-            for _ in 0..settings.stop.max_steps {
+            for _ in 0..20 {
                 if gate.improve(mass) < enough {
                     break;
                 }

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._core import mixture as core
 from .objective import FINAL, GLANCE, SEARCH, SIGMA_FLOOR, Effort, Objective, Penalties
-from .predictive import Calibration, Components
+from .predictive import Components
 from .scoring import CRPS_SLACK, HeldOut, Score, simplest_adequate
 from .search import SEARCH_ROWS, Candidate, Search
 from .starts import predictor_start, response_start
@@ -87,6 +87,10 @@ class _Joint:
         starts = self._from_folds(candidate, len(candidate.models))
         starts += self._from_tree(candidate.count, candidate.penalties)
         solution = self._climbed(starts, candidate.penalties)
+        if starts and not solution:
+            # The folds vouch for this size, so EM stops before it starves a small component.
+            best = self._ranked(starts)[0]
+            solution = self._solution(best, candidate.penalties, best.trace)
         return solution and replace(
             solution,
             calibration=search.held_out.calibration(candidate.models),
@@ -111,7 +115,7 @@ class _Joint:
 
     def _from_tree(self, count: int, penalties: Penalties) -> list[core.Fit]:
         root = self.objective.single(self.training, penalties)
-        run = (self.training.rows, root, self.objective.settings(self.training, penalties, SEARCH))
+        run = (self.training.rows, root, self.objective.settings(self.training, penalties, GLANCE))
         return [*filter(None, core.branch([run], count, 1))]
 
     def _fresh(self, count: int, penalties: Penalties) -> list[core.Fit]:
@@ -182,9 +186,7 @@ class _Joint:
             components=replace(line.components, spread=np.array([self.error])),
             # The value at which the joint objective has this lasso as a stationary point.
             alpha=line.alpha * spread / float(line.components.sigma[0]) ** 2,
-            calibration=Calibration.learn(
-                self._lasso_errors(held_out) / self.error, held_out.shares
-            ),
+            calibration=held_out.calibration_of(self._lasso_errors(held_out) / self.error),
             cv_loss=score.loss,
             cv_rmse=score.rmse,
         )

@@ -4,10 +4,10 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
 from ..._core import mixture as core
+from ..folds import Rows
 from ..inputs import Floats
 
 # The tail probabilities at which the calibration bends, each with the rows that it needs beyond it.
@@ -30,7 +30,7 @@ class Components:
     gate_intercept: Floats
     gate_coef: Floats
 
-    def reordered(self, order: NDArray[np.intp]) -> Self:
+    def reordered(self, order: Rows) -> Self:
         return type(self)(*(getattr(self, field.name)[order] for field in fields(self)))
 
     def means(self, x: Floats) -> Floats:
@@ -91,7 +91,7 @@ class Calibration:
         return cls(np.array([-1.0, 1.0]), np.array([-1.0, 1.0]))
 
     @classmethod
-    def learn(cls, scores: Floats, weights: Floats) -> Self:
+    def learn(cls, scores: Floats, weights: Floats, groups: Rows | None) -> Self:
         """The map under which these out-of-fold scores are standard normal."""
         count = len(scores)
         tails = [tail for tail, rows in _TAILS.items() if tail * (count + 1) >= rows]
@@ -103,8 +103,10 @@ class Calibration:
         ranks = (np.cumsum(weights[order]) - weights[order] / 2) / weights.mean() + 0.5
         honest = special.ndtri(levels)
         raw = np.interp(levels * (count + 1), ranks, scores[order]) + 1e-6 * honest
-        # The tails go on at the mean slope of their half, which is steadier than the last piece's.
         middle = len(tails)
+        if groups is not None:
+            raw = raw[middle] + (raw - raw[middle]) * _allowance(levels, scores, weights, groups)
+        # The tails go on at the mean slope of their half, which is steadier than the last piece's.
         raw, honest = (np.r_[2 * v[0] - v[middle], v, 2 * v[-1] - v[middle]] for v in (raw, honest))
         return cls(raw, honest)
 
@@ -118,6 +120,19 @@ class Calibration:
         """The calibrated log density minus the model's own."""
         honest, slope = _extended(scores, self.raw, self.honest)
         return _log_normal(honest) + np.log(slope) - _log_normal(scores)
+
+
+def _allowance(levels: Floats, scores: Floats, weights: Floats, groups: Rows) -> Floats:
+    """How much wider Student's prediction interval is, given how well the groups fix the scale.
+
+    Rows of a group err together, so a few groups say less than their many rows seem to. The
+    degrees of freedom are Satterthwaite's, from the spread of the groups' mean squared scores.
+    """
+    squares, sizes = np.bincount(groups, weights * scores**2), np.bincount(groups, weights)
+    spread = np.sum((squares / squares.sum() - sizes / sizes.sum()) ** 2)
+    df = max(2 / max(spread, 1e-9), len(sizes) - 1, 1)
+    tails = np.minimum(levels, 1 - levels).clip(max=0.49)
+    return special.stdtrit(df, tails) / special.ndtri(tails) * np.sqrt(1 + 1 / (df + 1))
 
 
 def _log_normal(scores: Floats) -> Floats:

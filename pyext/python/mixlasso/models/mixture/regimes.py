@@ -9,8 +9,8 @@ from ..folds import Rows
 from ..inputs import Floats
 
 _MOST_CONDITIONS = 6
-# Another condition must raise the F1 score by this much.
-_LEAST_GAIN = 0.02
+# Another condition must raise the F1 score by this factor.
+_LEAST_GAIN = 1.02
 _CUTS = 32
 
 
@@ -50,24 +50,27 @@ class Rule(NamedTuple):
 
 def find_rules(x: Floats, names: list[str], usable: Rows, labels: Rows, count: int) -> list[Rule]:
     """For each label, a box on the `usable` columns, narrowed greedily."""
-    cuts = {j: _cuts(x[:, j]) for j in usable}
-    bins = {j: np.searchsorted(cuts[j], x[:, j]) for j in usable if len(cuts[j])}
+    cuts = [_cuts(x[:, j]) for j in usable]
+    # Every column has its own run of bin numbers, so that one count serves them all.
+    bins = np.empty((len(x), len(usable)), np.intp)
+    for place, j in enumerate(usable):
+        bins[:, place] = np.searchsorted(cuts[place], x[:, j]) + place * _CUTS
     rules = []
     for label in range(count):
-        wanted = labels == label
-        total, inside = int(wanted.sum()), np.arange(len(labels))
+        total, inside, wanted = int((labels == label).sum()), bins, labels == label
         agreement = 2 * total / (total + len(labels))
         sides: dict[tuple[int, bool], int] = {}
-        while total and bins and len(sides) < _MOST_CONDITIONS:
-            offers = [(*_best_cut(bins[j][inside], wanted[inside], total), j) for j in bins]
-            score, below, cut, j = max(offers, key=lambda offer: offer[0])
-            if score < min(agreement + _LEAST_GAIN, 1) or agreement == 1:
+        while total and cuts and agreement < 1 and len(sides) < _MOST_CONDITIONS:
+            scores = _f1_scores(inside, wanted, total)
+            above, place, cut = map(int, np.unravel_index(scores.argmax(), scores.shape))
+            if scores.max() < min(agreement * _LEAST_GAIN, 1):
                 break
-            agreement, sides[j, below] = score, cut
-            inside = inside[(bins[j][inside] <= cut) == below]
+            agreement, sides[place, not above] = float(scores.max()), cut
+            kept = (inside[:, place] > cut + place * _CUTS) == above
+            inside, wanted = inside[kept], wanted[kept]
         conditions = [
-            Condition(names[j], "<=" if below else ">", float(cuts[j][cut]))
-            for (j, below), cut in sorted(sides.items())
+            Condition(names[usable[place]], "<=" if below else ">", float(cuts[place][cut]))
+            for (place, below), cut in sorted(sides.items())
         ]
         rules.append(Rule(conditions, total, agreement))
     return rules
@@ -91,10 +94,12 @@ def _cuts(column: Floats) -> Floats:
     return np.array([*map(round, ((lows + highs) / 2).tolist(), decimals.tolist())])
 
 
-def _best_cut(bins: Rows, wanted: NDArray[np.bool_], total: int) -> tuple[float, bool, int]:
-    """The best F1 score, whether its side is the lower one, and its last lower bin."""
-    rows, hits = np.bincount(bins).cumsum(), np.bincount(bins, wanted).cumsum()
-    lower = 2 * hits / (rows + total)
-    upper = 2 * (hits[-1] - hits) / (rows[-1] - rows + total)
-    scores = lower if lower.max() >= upper.max() else upper
-    return float(scores.max()), scores is lower, int(scores.argmax())
+def _f1_scores(bins: Rows, wanted: NDArray[np.bool_], total: int) -> Floats:
+    """For keeping the lower or the upper side (first axis) of each column's each cut."""
+
+    def sides(chosen: Rows) -> Floats:
+        counts = np.bincount(chosen.ravel(), minlength=bins.shape[1] * _CUTS)
+        below = counts.reshape(-1, _CUTS).cumsum(axis=1)
+        return np.array([below, len(chosen) - below])
+
+    return 2 * sides(bins[wanted]) / (sides(bins) + total)

@@ -45,6 +45,7 @@ class HeldOut:
         self.shares /= self.shares.sum()
         units = self.rows if groups is None else groups[self.rows]
         self.units = np.unique(units, return_inverse=True)[1]
+        self.grouped = groups is not None
         self.outlier_density = _OUTLIER_DENSITY / noise
 
     def score(self, models: Sequence[Components]) -> Score:
@@ -60,7 +61,10 @@ class HeldOut:
     def calibration(self, models: Sequence[Components]) -> Calibration:
         pairs = zip(models, self.folds, strict=True)
         scores = [model.normal_scores(fold.x, fold.y) for model, fold in pairs]
-        return Calibration.learn(np.concatenate(scores), self.shares)
+        return self.calibration_of(np.concatenate(scores))
+
+    def calibration_of(self, scores: Floats) -> Calibration:
+        return Calibration.learn(scores, self.shares, self.units if self.grouped else None)
 
 
 def simplest_adequate(scores: Sequence[Score]) -> int:

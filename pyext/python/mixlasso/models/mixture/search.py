@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._core import mixture as core
 from ..folds import Rows
-from .objective import SEARCH, Objective, Penalties
+from .objective import GLANCE, SEARCH, Objective, Penalties
 from .predictive import Components
 from .scoring import CRPS_SLACK, HeldOut, Score
 from .training import Training
@@ -22,6 +22,7 @@ SEARCH_ROWS = 4000
 _PATIENCE = 2
 # Splitting is given up once its loss is this many times the best, or at this many components.
 _HOPELESS, _MOST_BY_SPLITTING = 1.5, 8
+_MANY = 6
 _GATE_TUNED_AT = (2, 3, 4, 8)
 
 Run = tuple[core.Rows, core.Fit, core.Settings]
@@ -124,8 +125,10 @@ class Search:
         return candidate
 
     def _runs(self, candidate: Candidate, penalties: Penalties) -> list[Run]:
+        # Among many small components a long climb mostly starves some, and predicts no better.
+        effort = SEARCH if candidate.count < _MANY else GLANCE
         return [
-            (training.rows, fit, self.objective.settings(training, penalties, SEARCH))
+            (training.rows, fit, self.objective.settings(training, penalties, effort))
             for training, fit in zip(self.trainings, candidate.fits, strict=True)
         ]
 
