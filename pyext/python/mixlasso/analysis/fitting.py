@@ -228,4 +228,4 @@ def _lasso_line(training: Training, lasso: LassoCV) -> NormalLine:
         variance = np.var(training.y - lasso.predict(training.design), ddof=1)
     else:
         variance = np.min(lasso.cv_mean_)
-    return NormalLine(lasso.intercept_, lasso.coef_, np.sqrt(variance))
+    return NormalLine(float(lasso.intercept_), lasso.coef_, np.sqrt(variance))

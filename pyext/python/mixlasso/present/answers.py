@@ -1,8 +1,6 @@
 """Bab IV, discussion: the questions of Bab I answered, and how far the answers reach."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
-from typing import TypeVar
+from collections.abc import Iterator
 
 from ..analysis.answers import Answer, answer, stronger_rival
 from ..analysis.diagnostics import related_variables
@@ -17,8 +15,6 @@ from .exploration import ExplorationSection
 from .modelling import ModelSection
 from .new_shapes import NewShapesSection
 from .stability import StabilitySection
-
-Finding = TypeVar("Finding", bound=Hashable)
 
 
 class AnswersSection(ModelSection):
@@ -79,13 +75,6 @@ class AnswersSection(ModelSection):
         values = {"rows": rows, "columns": columns, "left_out": self.sample.rows_left_out}
         return self.paragraph(*(self.say("limit", k, **values) for k in applies if applies[k]))
 
-    def grouped(self, finding: Callable[[str], Finding]) -> dict[Finding, list[str]]:
-        """The responses' labels by their finding, so that one sentence serves all that agree."""
-        groups = defaultdict(list)
-        for name in self.study.responses:
-            groups[finding(name)].append(self.label(name))
-        return groups
-
     def kept(self) -> Iterator[Markdown]:
         """The lasso's stable selection; its complement is named where that is shorter."""
         predictors = list(self.sample.X.columns)
@@ -106,7 +95,11 @@ class AnswersSection(ModelSection):
             )
             variables = self.labels(rest if kind == "most" else kept)
             yield self.say(
-                "kept", kind, responses=responses, variables=variables, total=len(predictors)
+                "kept",
+                kind,
+                responses=self.some(responses),
+                variables=variables,
+                total=len(predictors),
             )
 
     def sizes(self, name: str) -> Markdown:
@@ -149,7 +142,7 @@ class AnswersSection(ModelSection):
     def warrants(self) -> Iterator[Markdown]:
         """Whether a mixture is warranted."""
         for found, responses in self.grouped(lambda name: answer(self.run, name)).items():
-            yield self.other(EvaluationSection).warrant(found, responses)
+            yield self.other(EvaluationSection).warrant(found, self.some(responses))
 
     def rivals(self) -> Iterator[Markdown]:
         """The models that beat the recommended one."""

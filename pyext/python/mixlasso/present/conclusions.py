@@ -36,16 +36,16 @@ class ConclusionsSection(ModelSection):
         )
 
     def findings(self) -> Markdown:
-        """The abstract's results."""
+        """The abstract's results: the main ones, then what qualifies them."""
         answers = self.other(AnswersSection)
-        return self.paragraph(
-            self.other(ModesSection).conclusion(),
-            *answers.kept(),
-            *map(answers.errors, self.study.responses),
-            *answers.warrants(),
-            *self._rivals("rival"),
-            answers.new_groups(),
-            self._effects(),
+        return self.paragraphs(
+            self.paragraph(
+                self.other(ModesSection).conclusion(),
+                *answers.kept(),
+                *map(answers.errors, self.study.responses),
+                *answers.warrants(),
+            ),
+            self.paragraph(*self._rivals("rival"), self.beyond()),
         )
 
     def conclusions(self) -> Markdown:
@@ -85,10 +85,13 @@ class ConclusionsSection(ModelSection):
         def pair(name: str) -> tuple[Model | None, Model]:
             return stronger_rival(self.run, name), answer(self.run, name).recommended
 
-        for (rival, model), responses in self.other(AnswersSection).grouped(pair).items():
+        for (rival, model), responses in self.grouped(pair).items():
             if rival:
                 yield self.say(
-                    key, rival=self.model(rival), model=self.model(model), responses=responses
+                    key,
+                    rival=self.model(rival),
+                    model=self.model(model),
+                    responses=self.some(responses),
                 )
 
     def _models(self) -> Iterator[Markdown]:
@@ -98,12 +101,11 @@ class ConclusionsSection(ModelSection):
         def coverage(name: str) -> Coverage:
             return evaluate(self.run, name).coverage[choice(name)]
 
-        answers = self.other(AnswersSection)
-        for model, responses in answers.grouped(choice).items():
+        for model, responses in self.grouped(choice).items():
             kind = "lasso" if model is Model.LASSO else "mixture"
-            yield self.say("advice", kind, model=self.model(model), responses=responses)
-        if responses := answers.grouped(coverage)[Coverage.UNDER]:
-            yield self.say("advice.narrow", responses=responses)
+            yield self.say("advice", kind, model=self.model(model), responses=self.some(responses))
+        if responses := self.grouped(coverage).get(Coverage.UNDER):
+            yield self.say("advice.narrow", responses=self.some(responses))
 
     def _new_groups(self) -> Iterator[Markdown]:
         def remedy(name: str) -> str:
@@ -116,19 +118,21 @@ class ConclusionsSection(ModelSection):
         if not self.study.group:
             return
         nouns = self.other(NewShapesSection).nouns
-        remedies = {k: v for k, v in self.other(AnswersSection).grouped(remedy).items() if k}
+        remedies = {k: v for k, v in self.grouped(remedy).items() if k}
         if remedies:
             yield self.say("advice.groups.warning", **nouns)
         for kind, responses in remedies.items():
-            yield self.say("advice.groups", kind, responses=responses, **nouns)
+            yield self.say("advice.groups", kind, responses=self.some(responses), **nouns)
 
     def _unstable(self) -> Iterator[Markdown]:
         def wavering(name: str) -> tuple[str, ...]:
             return tuple(evaluate(self.run, name).variables(Model.LASSO, Standing.UNSTABLE))
 
-        groups = {k: v for k, v in self.other(AnswersSection).grouped(wavering).items() if k}
+        groups = {k: v for k, v in self.grouped(wavering).items() if k}
         for variables, responses in groups.items():
-            yield self.say("advice.unstable", variables=self.labels(variables), responses=responses)
+            yield self.say(
+                "advice.unstable", variables=self.labels(variables), responses=self.some(responses)
+            )
         if groups:
             yield self.say("advice.more_data")
 

@@ -60,14 +60,15 @@ class EstimationSection(ModelSection):
 
     def tuning_table(self) -> Table:
         """The chosen penalties and K."""
-        rows = []
-        for name, found in self.results().items():
+        columns = []
+        for found in self.results().values():
             lasso, (two_stage, joint) = found.lasso, found.mixtures.values()
             gate = joint.gate_alpha if joint.n_components > 1 else None
-            sizes = (two_stage.n_components, joint.n_components)
-            rows.append((self.label(name), lasso.alpha, lasso.alpha_1se, *sizes, joint.alpha, gate))
-        formats = ["", "3s", "3s", "", "", "3s"]
-        return self.table("tuning", rows, formats=formats, note=self.note("tuning"))
+            sizes = (Cell(two_stage.n_components), Cell(joint.n_components))
+            columns.append((lasso.alpha, lasso.alpha_1se, *sizes, joint.alpha, gate))
+        rows = zip(map(Markdown, self.lang.entry("estimation.row.tuning")), *columns, strict=True)
+        note = self.note("tuning")
+        return self.table("tuning", rows, formats=["3s"], more_columns=self.responses, note=note)
 
     def candidates_table(self) -> Table:
         """The criteria for every K that was tried."""
@@ -111,7 +112,7 @@ class EstimationSection(ModelSection):
 
         def draw(figure: "matplotlib.figure.Figure") -> None:
             names = self.study.responses
-            axes = theme.panels(figure, 2 * len(names), height=2.6)
+            axes = theme.panels(figure, 2 * len(names), height=3.0)
             for name, left, right in zip(names, axes[::2], axes[1::2], strict=True):
                 lasso, code = holdout_fits(self.run, name).lasso_cv, self.lang.code
                 columns = list(self.estimate(name).sources)
@@ -133,19 +134,19 @@ class EstimationSection(ModelSection):
 
     def components_table(self) -> list[Table]:
         """Per response and mixture, the components side by side, in blocks that fit the page."""
-        tables: list[Table] = []
-        for name, kind, mixture in self.mixtures():
-            for block in self._blocks(name, mixture):
-                tables.append(self._components(name, kind, mixture, block, len(tables) + 1))
-        return tables
+        return [table for name, kind, _ in self.mixtures() for table in self._tables(name, kind)]
 
     def component_tables(self) -> list[Markdown]:
         """References to the tables of `components_table`."""
         return [Markdown(f"@tbl-{table.name}") for table in self.components_table()]
 
     def components(self) -> Markdown:
-        """Reads the components' equations."""
-        return self.each_response(self._compare_components)
+        """Each mixture's tables, followed by their reading."""
+        parts = []
+        for name, kind, _ in self.mixtures():
+            parts += [table.markdown() for table in self._tables(name, kind)]
+            parts.append(self.paragraph(*self._compare_components(name, kind)))
+        return self.paragraphs(*parts)
 
     def selection_table(self) -> Table:
         """Which equations use each original variable."""
@@ -231,17 +232,18 @@ class EstimationSection(ModelSection):
             self.say("path.smallest") if lasso.at_smallest_penalty else "",
         )
 
-    def _blocks(self, name: str, mixture: MixtureEstimate) -> list[np.ndarray]:
+    def _tables(self, name: str, kind: Model) -> list[Table]:
+        mixture = self.estimate(name).mixtures[kind]
         largest = max(
             mixture.slopes.abs().max(axis=None), mixture.components["intercept"].abs().max()
         )
         width = max(len(self.amount(name, -largest)), len("0,00123")) + 1
         count = math.ceil(mixture.n_components / max(2, COMPONENT_CHARACTERS // width))
-        return np.array_split(mixture.slopes.columns.to_numpy(), count)
+        blocks = np.array_split(mixture.slopes.columns.to_numpy(), count)
+        return [self._components(name, kind, block) for block in blocks]
 
-    def _components(
-        self, name: str, kind: Model, mixture: MixtureEstimate, block: np.ndarray, number: int
-    ) -> Table:
+    def _components(self, name: str, kind: Model, block: np.ndarray) -> Table:
+        mixture = self.estimate(name).mixtures[kind]
         slopes, parts = mixture.slopes[block], mixture.components.loc[block]
         rows = [
             (self.text("row.intercept"), *self.cells(name, parts["intercept"])),
@@ -259,32 +261,30 @@ class EstimationSection(ModelSection):
             rows,
             more_columns=[str(component) for component in block],
             note=self.note(of=len(slopes)),
-            suffix=f"-{number}",
+            suffix=f"-{self.study.responses.index(name) + 1}-{kind.replace('_', '-')}-{block[0]}",
             components=spans(block),
             model=self.model(kind),
             response=self.label(name),
         )
 
-    def _compare_components(self, name: str) -> Iterator[Markdown]:
-        if not self.estimate(name).mixed:
-            return
-        sigma = self.amount(name, self.estimate(name).lasso.sigma)
-        yield self.say("components.lasso", response=self.label(name), sigma=sigma)
-        for kind, mixture in self.estimate(name).mixed.items():
-            parts, slopes = mixture.components, mixture.slopes
-            yield self.say(
-                "components.spread",
-                model=self.model(kind),
-                low=self.amount(name, parts["sigma"].min()),
-                high=self.amount(name, parts["sigma"].max()),
-                lightest=parts["weight"].min(),
-                heaviest=parts["weight"].max(),
-            )
-            spread = slopes.max(axis=1) - slopes.min(axis=1)
-            if spread.any():
-                column = str(spread.idxmax())
-                low, high = (self.amount(name, v) for v in slopes.loc[column].agg(["min", "max"]))
-                yield self.say("components.differ", column=self._column(column), low=low, high=high)
+    def _compare_components(self, name: str, kind: Model) -> Iterator[Markdown]:
+        found = self.estimate(name)
+        parts, slopes = found.mixtures[kind].components, found.mixtures[kind].slopes
+        yield self.say(
+            "components.spread",
+            response=self.label(name),
+            model=self.model(kind),
+            low=self.amount(name, parts["sigma"].min()),
+            high=self.amount(name, parts["sigma"].max()),
+            sigma=self.amount(name, found.lasso.sigma),
+            lightest=parts["weight"].min(),
+            heaviest=parts["weight"].max(),
+        )
+        spread = slopes.max(axis=1) - slopes.min(axis=1)
+        if spread.any():
+            column = str(spread.idxmax())
+            low, high = (self.amount(name, v) for v in slopes.loc[column].agg(["min", "max"]))
+            yield self.say("components.differ", column=self._column(column), low=low, high=high)
 
     def _selection(self, name: str) -> Iterator[Markdown]:
         found = self.estimate(name)

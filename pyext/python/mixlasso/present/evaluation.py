@@ -179,7 +179,7 @@ class EvaluationSection(ModelSection):
         """Reads the paired differences, and gives the verdict."""
         return self.each_response(self._paired)
 
-    def warrant(self, found: Answer, responses: list[str]) -> Markdown:
+    def warrant(self, found: Answer, responses: object) -> Markdown:
         """Whether a mixture is warranted, and why, for the responses that share an answer."""
         earning = [self.model(mixture) for mixture in found.earning]
         return self.say("warrant", found.warrant, responses=responses, models=earning)
@@ -248,7 +248,7 @@ class EvaluationSection(ModelSection):
                 )
             if contest.wins_as_one_line:
                 yield self.say("paired.one_line")
-        yield self.warrant(answer(self.run, name), [self.label(name)])
+        yield self.warrant(answer(self.run, name), self.label(name))
 
 
 def _rows(scores: pd.DataFrame) -> Iterator[tuple[Model, pd.Series]]:

@@ -17,7 +17,7 @@ from ..analysis.sensitivity import (
     refit_rows,
     vary_settings,
 )
-from ..analysis.verdicts import MIN_GAIN, Change, Standing
+from ..analysis.verdicts import MIN_GAIN, Change, Outcome, Standing
 from ..language.markdown import Markdown
 from ..plots import theme
 from .figure import Figure
@@ -135,7 +135,7 @@ class ExtensionsSection(ModelSection):
 
     def subsamples(self) -> Markdown:
         """Reads the selection probabilities."""
-        return self.each_response(self._subsamples)
+        return self.each_alike(self._subsamples)
 
     def refits(self) -> Markdown:
         """Which rows the sensitivity analysis fits and scores on."""
@@ -184,14 +184,16 @@ class ExtensionsSection(ModelSection):
         found = compare_rivals(self.run, name)
         yield self.say("ratio", response=self.label(name), ratio=median(found.l1_ratios))
         linear = [m for m in (Model.ELASTIC_NET, Model.MULTI_RESPONSE) if m in found.against_lasso]
-        outcomes = {model: found.against_lasso[model].outcome for model in linear}
+        outcomes: dict[Model, Outcome] = {
+            model: found.against_lasso[model].outcome for model in linear
+        }
         yield from self.by_verdict(
             "extensions.against_lasso", outcomes, lambda model: self.amount(name, found.mean(model))
         )
 
-    def _subsamples(self, name: str) -> Iterator[Markdown]:
+    def _subsamples(self, name: str, responses: list[str]) -> Iterator[Markdown]:
         found = select_on_halves(self.run, name)
-        stable, values = found.selected, {"response": self.label(name), "share": found.threshold}
+        stable, values = found.selected, {"response": responses, "share": found.threshold}
         yield self.say("stable", count=len(stable), variables=self.labels(stable), **values)
         kept = evaluate(self.run, name).variables(Model.LASSO, Standing.KEPT)
         if weaker := [variable for variable in kept if variable not in stable]:

@@ -1,9 +1,9 @@
 """What the sections on fitted models share: names, decimals, long lists and verdict sentences."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from enum import Enum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 MOST_ROWS = 30  # per response, in a table with a row per variable or column
 MOST_DECIMALS = 7
 
+Finding = TypeVar("Finding", bound=Hashable)
+
 
 class ModelSection(Section):
     """A section that reads the fitted models. Their names are in the catalogue `models`."""
@@ -29,6 +31,21 @@ class ModelSection(Section):
     def each_response(self, write: Callable[[str], Iterable[str]]) -> Markdown:
         """A paragraph per response, from the sentences that `write` gives for it."""
         return self.paragraphs(*(self.paragraph(*write(name)) for name in self.study.responses))
+
+    def grouped(self, finding: Callable[[str], Finding]) -> dict[Finding, list[str]]:
+        """The responses by their finding, so that one sentence serves all that agree."""
+        groups: dict[Finding, list[str]] = {}
+        for name in self.study.responses:
+            groups.setdefault(finding(name), []).append(name)
+        return groups
+
+    def each_alike(self, write: Callable[[str, Any], Iterable[str]]) -> Markdown:
+        """As `each_response`, with one paragraph for the responses of which the same is said.
+
+        `write` takes a response, and the words for those that the paragraph is about.
+        """
+        groups = self.grouped(lambda name: tuple(write(name, ""))).values()
+        return self.paragraphs(*(self.paragraph(*write(g[0], self.some(g))) for g in groups))
 
     def model(self, model: Model) -> Markdown:
         """A model's name in the middle of a sentence."""

@@ -107,7 +107,7 @@ class NewShapesSection(ModelSection):
         return self.text("unaware") if model is Model.JOINT else self.heading(model)
 
     def _numbers(self, found: dict[str, NewGroups]) -> dict[str, object]:
-        values: dict[str, object] = {"responses": self.labels(found), "count": len(found)}
+        values: dict[str, object] = {"responses": self.some(list(found)), "count": len(found)}
         for model in DRAWN:
             values[model] = [self.amount(n, r.mean("rmse", model)) for n, r in found.items()]
             values[f"{model}_coverage"] = [r.mean("coverage", model) for r in found.values()]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ..analysis.evaluation import SELECTORS, evaluate
 from ..analysis.fitting import MIXTURES, Model
 from ..analysis.verdicts import STABLE_SHARE, Standing, reaches
+from ..language.language import LONGEST_LIST
 from ..language.markdown import Markdown
 from .modelling import ModelSection
 from .table import Cell, Table
@@ -60,26 +61,36 @@ class StabilitySection(ModelSection):
 
     def standing(self) -> Markdown:
         """Reads the two tables on selection."""
-        return self.each_response(lambda name: (*self.lasso(name), *self.mixtures(name)))
+        return self.each_alike(
+            lambda name, words: (*self._lasso(name, words), *self._mixtures(name))
+        )
 
-    def lasso(self, name: str) -> Iterator[Markdown]:
-        """What the lasso keeps, wavers on and drops, for one response."""
+    def ranked(self, name: str, model: Model, standing: Standing) -> list[str]:
+        """The variables of one standing, the most often selected first, as long lists are cut."""
         found = evaluate(self.run, name)
-        for standing in Standing:
-            variables = self.ranked(name, Model.LASSO, standing)
-            if variables or standing is Standing.KEPT:
-                labels = self.labels(variables)
-                if standing is Standing.UNSTABLE:
-                    shares = found.frequency[Model.LASSO]
-                    labels = [
-                        self.say("with_share", variable=self.label(v), share=shares[v])
-                        for v in variables
-                    ]
-                values = {"count": len(labels), "response": self.label(name), "variables": labels}
-                yield self.say("lasso", standing, **values)
+        shares = found.frequency[model].to_dict()
+        return sorted(found.variables(model, standing), key=lambda variable: -shares[variable])
 
-    def mixtures(self, name: str) -> Iterator[Markdown]:
-        """How the mixtures' stable selections differ from the lasso's, for one response."""
+    def _lasso(self, name: str, responses: object) -> Iterator[Markdown]:
+        shares = evaluate(self.run, name).frequency[Model.LASSO]
+        kept, unstable, dropped = (self.ranked(name, Model.LASSO, s) for s in Standing)
+        yield self.say(
+            "lasso.kept", count=len(kept), response=responses, variables=self.labels(kept)
+        )
+        usual = [variable for variable in unstable if reaches(shares[variable], STABLE_SHARE)]
+        for key, variables in (("unstable", unstable[len(usual) :]), ("usual", usual)):
+            if variables:
+                shown = [
+                    self.say("with_share", variable=self.label(v), share=shares[v])
+                    for v in variables
+                ]
+                yield self.say("lasso", key, variables=shown)
+        if len(dropped) > LONGEST_LIST:
+            yield self.say("lasso.many_dropped", count=len(dropped))
+        elif dropped:
+            yield self.say("lasso.dropped", variables=self.labels(dropped))
+
+    def _mixtures(self, name: str) -> Iterator[Markdown]:
         found = evaluate(self.run, name)
         lasso = self.ranked(name, Model.LASSO, Standing.KEPT)
         for mixture in MIXTURES:
@@ -91,12 +102,6 @@ class StabilitySection(ModelSection):
                 yield self.say("mixture", kind, model=self.model(mixture), added=added, lost=lost)
         if gating := found.only_in_gate:
             yield self.say("gate", variables=self.labels(gating))
-
-    def ranked(self, name: str, model: Model, standing: Standing) -> list[str]:
-        """The variables of one standing, the most often selected first, as long lists are cut."""
-        found = evaluate(self.run, name)
-        shares = found.frequency[model].to_dict()
-        return sorted(found.variables(model, standing), key=lambda variable: -shares[variable])
 
     def _variables(self, name: str) -> list[str]:
         return self.leading(evaluate(self.run, name).frequency.sum(axis=1))
