@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lstsq
 from scipy.special import ndtri
 
 from .._core import linear
@@ -53,9 +52,7 @@ class Standardized:
         weights[target] = 1
         if len(columns):
             rows = self.gram_rows(columns)
-            weights[columns] = -lstsq(
-                rows[:, columns], rows[:, target], 1e-13, check_finite=False, lapack_driver="gelsy"
-            )[0]
+            weights[columns] = -np.linalg.lstsq(rows[:, columns], rows[:, target], 1e-13)[0]
         return weights
 
     def residuals(self, target: int, columns: np.ndarray) -> np.ndarray:

@@ -58,6 +58,17 @@ def draw_columns(
     ax.set(xlabel=lang.text(key), ylabel=title)
 
 
+def draw_predictions(
+    ax: "Axes", predicted: np.ndarray, observed: np.ndarray, lang: Language
+) -> None:
+    """Observed values against their cross-validated predictions, with the line of equality."""
+    shown, middle = theme.thin(len(observed)), float(observed.mean())
+    ax.plot(predicted[shown], observed[shown], "o", markersize=2.8, markeredgewidth=0, alpha=0.6)
+    ax.axline((middle, middle), slope=1, color=theme.BLACK, linestyle="--", linewidth=0.8)
+    ax.set_xlabel(lang.text("pls_model.plot.predicted"))
+    ax.set_ylabel(lang.text("pls_model.plot.observed"))
+
+
 def draw_biplot(
     ax: Any,
     loadings: np.ndarray,
