@@ -76,6 +76,7 @@ class Case:
     pls: PLSCV | None
     slopes: pd.DataFrame  # by column and model
     spreads: np.ndarray  # of the columns
+    sources: dict[str, str]  # the variable behind each column
     msep: pd.DataFrame  # by repeat and model
     bias: pd.Series | None  # by model, where the truth is known
 
@@ -215,6 +216,7 @@ def _case(
         pls=fits["pls"] if isinstance(fits["pls"], PLSCV) else None,
         slopes=pd.DataFrame(slopes, columns.names),
         spreads=design.std(axis=0),
+        sources=dict(zip(columns.names, columns.sources, strict=True)),
         msep=_msep(design, y, folds, repeats, seed),
         bias=None if bias is None else pd.Series(bias, MODELS),
     )

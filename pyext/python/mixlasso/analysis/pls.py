@@ -14,7 +14,7 @@ from .run import Run, step
 
 VIEWS = ("screening", "top", "3d")
 FAR_RESIDUAL = 3  # times RMSECV
-UNEVEN_SPREAD = 0.3  # the rank correlation of |residual| with the prediction that counts as a trend
+UNEVEN_SPREAD = 0.2  # the rank correlation of |residual| with the prediction that counts as a trend
 SIGNIFICANCE = 0.05  # and its p-value must be smaller, so that a few rows show no trend by chance
 
 

@@ -1,6 +1,6 @@
 """Partial least squares regression, with the number of components chosen by cross-validation."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -87,6 +87,10 @@ class PLSCV(RegressorMixin, TransformerMixin, BaseEstimator):
     _: KW_ONLY
     random_state: Any = 0
     n_jobs: int | None = None
+
+    if TYPE_CHECKING:  # `Columns.attach` sets them
+        encoder_: Any = field(init=False)
+        column_names_: list[str] = field(init=False)
 
     def fit(self, X: Any, y: Any, groups: ArrayLike | None = None) -> Self:
         """Choose the number of components. With `groups`, folds hold out whole groups."""

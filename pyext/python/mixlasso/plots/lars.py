@@ -42,8 +42,8 @@ def draw_fraction_cv(
         ax.fill_between(fractions, mean - se, mean + se, color=theme.LIGHT, linewidth=0)
         ax.plot(fractions, mean, color=theme.BLUE)
         for rule, at, style in zip(("minimum", "one_se"), rules, ("--", ":"), strict=True):
-            label = words.text("path", rule, alpha=at)
+            label = words.text("model_plots", rule, s=at)
             ax.axvline(at, color=theme.BLACK, linestyle=style, linewidth=0.9, label=label)
         ax.set(xlabel=words.text("model_plots.fraction"), ylabel=words.text("path.loss.mse"))
-        ax.legend(loc="upper center", frameon=True, edgecolor="none", framealpha=0.9)
+        ax.legend(loc="best", frameon=True, edgecolor="none", framealpha=0.9)
     return ax

@@ -102,7 +102,7 @@ def draw_biplot(
     if len(others):
         label = lang.text("pls_model.plot.others")
         handles += ax.plot(*loadings[others].T, ".", color=theme.SKY, alpha=0.6, label=label)
-    label = lang.text("pls_model.plot.named")
+    label = lang.text("pls_model.plot", "leading" if len(others) else "named", top=len(named))
     handles += ax.plot(*loadings[named].T, "o", color=theme.BLUE, label=label)
     label = lang.text("pls_model.plot.response")
     handles += ax.plot(*response[:, None], "*", color=theme.RED, markersize=10, label=label)
@@ -127,6 +127,9 @@ def _name_points(ax: Any, points: np.ndarray, names: Sequence[str]) -> None:
     seen = np.array([_project(ax, point) for point in points])
     centre = _project(ax, np.zeros(points.shape[1]))
     left = seen[:, 0] < centre[0]
+    if not flat:  # the upright axis goes to the side with fewer names
+        ax.zaxis.set_ticks_position(place := "upper" if left.mean() > 0.5 else "lower")
+        ax.zaxis.set_label_position(place)
     margin = 0.21 if flat else -0.12
     for side, x, align in (
         (left, margin, "right"),

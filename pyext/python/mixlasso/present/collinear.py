@@ -15,13 +15,13 @@ from ..language.markdown import Markdown
 from ..plots import theme
 from ..plots.estimates import draw_spreads
 from .figure import Figure
-from .section import Section
+from .modelling import ModelSection
 from .table import Cell, Table
 
 MOST_COLUMNS = 15
 
 
-class CollinearSection(Section):
+class CollinearSection(ModelSection):
     """A case is a design's first draw, or the study's first response."""
 
     needs = "appendices"
@@ -129,7 +129,7 @@ class CollinearSection(Section):
         """How severe the collinearity is, and how the models do on the correlated pair."""
         sentences = []
         for (name, case), design in zip(self._cases.items(), DESIGNS, strict=False):
-            miss = case.slopes[:2].sub(design.slopes[:2], axis=0).abs().mean()
+            miss = case.slopes[:2].sub(np.array(design.slopes[:2]), axis=0).abs().mean()
             listed = [self.say("with_value", model=self._model(m), value=miss[m]) for m in MODELS]
             sentences += [self._vif(name, case), self.say("pair", misses=listed)]
         return self.paragraph(*sentences)
@@ -140,7 +140,7 @@ class CollinearSection(Section):
         weight = case.slopes[["lasso", "pls"]].abs().max(axis=1).to_numpy() * case.spreads
         shown = case.slopes.iloc[np.sort(np.argsort(-weight)[:MOST_COLUMNS])]
         rows = [
-            (self.label(str(column)), case.vif[column], *self._aligned(slopes))
+            (self.column(column, case.sources[column]), case.vif[column], *self._aligned(slopes))
             for column, slopes in shown.iterrows()
         ]
         cut = len(shown) < len(weight)
@@ -154,7 +154,12 @@ class CollinearSection(Section):
         signs = np.sign(case.slopes)
         disputed = signs.index[(signs.max(axis=1) > 0) & (signs.min(axis=1) < 0)]
         return self.paragraph(
-            self._vif(name, case), self.say("signs", count=len(disputed), columns=list(disputed))
+            self._vif(name, case),
+            self.say(
+                "signs",
+                count=len(disputed),
+                columns=[self.column(c, case.sources[c]) for c in disputed],
+            ),
         )
 
     def errors_table(self) -> Table:

@@ -78,14 +78,14 @@ class CoverageSection(Section):
             grid = np.linspace(-REACH, REACH, 201)
             axes = theme.panels(figure, len(ESTIMATORS), columns=3, height=2.1, sharey=True)
             for ax, name in zip(axes, ESTIMATORS, strict=True):
-                ax.hist(z[name], grid[::6], density=True, color=theme.SKY)
+                ax.hist(z[name], grid[::5], density=True, color=theme.SKY)
                 ax.plot(grid, norm.pdf(grid), color=theme.BLACK, linewidth=1)
                 for limit in norm.interval(LEVEL):
                     ax.axvline(limit, color=theme.GREY, linestyle="--", linewidth=0.8)
                 ax.set(title=opening(self._name(name)), xlabel=self.text("axis.z"))
             axes[0].set_ylabel(self.text("axis.density"))
 
-        return self.figure("coverage", draw, level=LEVEL)
+        return self.figure("coverage", draw, level=LEVEL, reach=REACH)
 
     def errors_reading(self) -> Markdown:
         """Where each histogram lies, and how wide it is."""

@@ -10,10 +10,9 @@ import numpy as np
 from ..analysis import pls as analysis
 from ..analysis.cache import digest
 from ..analysis.pls import FAR_RESIDUAL, UNEVEN_SPREAD, Options
-from ..language.language import opening
 from ..language.markdown import Markdown
 from ..models.pls import PLSCV
-from ..models.pls_reading import MIN_Q2_GAIN, OVERFIT_GAP, Q2_LIMITS
+from ..models.pls_reading import MIN_Q2_GAIN, OVERFIT_GAP, Q2_LIMITS, Quality
 from ..plots import theme
 from ..plots.diagnostics import draw_residuals
 from ..plots.pls import INNER_SHARE, MOST_BARS, draw_predictions
@@ -62,7 +61,7 @@ class PlsSection(ModelSection):
         return self._each(
             lambda name, model: iter(
                 [
-                    self.say("lead", response=opening(self.label(name))),
+                    self.say("lead", response=self.label(name)),
                     *model.reading().sentences(self.lang),
                 ]
             )
@@ -123,7 +122,15 @@ class PlsSection(ModelSection):
         """The columns by falling VIP."""
         most = self._top or max(MOST_RANKED, self.options.top)
         rows = [
-            (name, rank + 1, self.label(column), vip, coef, standard, self._direction(coef))
+            (
+                name,
+                rank + 1,
+                self._column(model, column),
+                vip,
+                coef,
+                standard,
+                self._direction(coef),
+            )
             for name, model in self._models.items()
             for rank, (column, vip, coef, standard) in enumerate(
                 model.importance()[:most].itertuples()
@@ -133,7 +140,8 @@ class PlsSection(ModelSection):
             return None
         total = max(len(model.ranking()) for model in self._models.values())
         note = self.say("cut", shown=most, total=total) if most < total else ""
-        return self.blocks("pls-ranking", rows, formats=["", "", "", "3", "", "3"], note=note)
+        standard = str(self.lang.decimals((row[5] for row in rows), 3))
+        return self.blocks("pls-ranking", rows, formats=["", "", "", "3", "", standard], note=note)
 
     def ranking_reading(self) -> Markdown:
         """The first column, and the signs of the important ones."""
@@ -141,9 +149,14 @@ class PlsSection(ModelSection):
         def write(name: str, model: PLSCV) -> Iterator[str]:
             table = model.importance()
             column, (vip, coef, _) = table.index[0], table.iloc[0]
-            dummy = column not in model.encoder_.numeric_  # type: ignore[attr-defined]
-            yield self.say("first", response=self.label(name), column=self.label(column), vip=vip)
+            dummy = column not in model.encoder_.numeric_
+            yield self.say(
+                "first", response=self.label(name), column=self._column(model, column), vip=vip
+            )
             yield self.say("slope", "level" if dummy else "unit", change=coef)
+            if model.reading().quality is Quality.NONE:
+                yield self.lang.text("pls_model.no_ranking")
+                return
             signs = np.sign(table["coefficient"][model.reading().important])
             if len(signs) > 1:
                 yield self.say(
@@ -167,7 +180,7 @@ class PlsSection(ModelSection):
                 "importance",
                 largest == table.index[0],
                 share=np.square(table["VIP"][model.reading().important]).sum() / len(table),
-                column=self.label(largest),
+                column=self._column(model, largest),
                 value=table["standard"][largest],
                 vip=table["VIP"][largest],
             )
@@ -215,7 +228,7 @@ class PlsSection(ModelSection):
                 self.say(
                     "along",
                     bool(along[strongest] >= 0),
-                    column=self.label(model.column_names_[shown[strongest]]),  # type: ignore[attr-defined]
+                    column=self._column(model, model.column_names_[shown[strongest]]),
                 ),
             )
             parts += [intro, figure.markdown(), reading]
@@ -272,7 +285,7 @@ class PlsSection(ModelSection):
         return len(model.ranking(self._top)) < len(model.ranking())
 
     def _curves(self, model: PLSCV) -> bool:
-        return len(model.ranking(self._top)) > MOST_BARS
+        return len(model.ranking()) > MOST_BARS
 
     def _dimensions(self, model: PLSCV) -> int:
         return min(3 if self.options.view == "3d" else 2, len(model.q2_))
@@ -283,6 +296,9 @@ class PlsSection(ModelSection):
     def _spec(self, model: PLSCV) -> str:
         decimals = self.lang.decimals([model.rmsecv_.min()])
         return str(decimals) if decimals < 8 else "3s"
+
+    def _column(self, model: PLSCV, column: str) -> str:
+        return self.column(column, model.encoder_.sources_[model.column_names_.index(column)])
 
     def _direction(self, coef: float) -> str:
         return self.text("direction", "up" if coef > 0 else "down" if coef < 0 else "none")
@@ -307,8 +323,9 @@ class PlsSection(ModelSection):
             else:
                 height = 0.8 + 0.16 * len(model.ranking(self._top))
                 first, second = theme.panels(figure, 2, height=height, sharey=True)
-            model.plot_vip(self._top, first, self.lang.code)
-            model.plot_coefficients(self._top, second, self.lang.code)
+            top = None if self._curves(model) else self._top
+            model.plot_vip(top, first, self.lang.code)
+            model.plot_coefficients(top, second, self.lang.code)
 
         return self._figure("pls-importance", draw, name)
 
