@@ -11,6 +11,12 @@ function html.heading(heading, label)
   return heading
 end
 
+function html.table(tbl)
+  tbl.classes = { "table" }
+  local options = { html_math_method = "mathml", wrap_text = "none" }
+  return pandoc.RawBlock("html", pandoc.write(pandoc.Pandoc { tbl }, "html", options))
+end
+
 function html.float(entry, content)
   local raw = function(text) return pandoc.RawBlock("html", text) end
   local caption = pandoc.Blocks {

@@ -63,6 +63,15 @@ local function number_heading(heading)
   return format.heading(heading, entry.label)
 end
 
+-- Setting a table now spares its cells Quarto's many later passes, which citations still need.
+local function set_table(tbl)
+  local plain = true
+  local function found() plain = false end
+  tbl:walk { Cite = found, Note = found, Image = found }
+  tbl.colspecs = tbl.colspecs:map(function(spec) return { spec[1] } end)
+  return plain and format.table(tbl) or nil
+end
+
 local function number_float(float)
   local kind = float.identifier:match("^(%a+)%-")
   if not lists[kind] then return nil end
@@ -75,7 +84,7 @@ local function number_float(float)
   }
   labels[entry.id] = label
   lists[kind]:insert(entry)
-  return format.float(entry, quarto.utils.as_blocks(float.content))
+  return format.float(entry, quarto.utils.as_blocks(float.content):walk { Table = set_table })
 end
 
 -- A paragraph is cut around each `$$...$$ {#eq-name}`, which becomes a block with its number.

@@ -24,6 +24,11 @@ function typst.heading(heading, label)
   return around(call, heading.content, ('] #label("%s")'):format(heading.identifier))
 end
 
+function typst.table(tbl)
+  tbl.classes = { "typst:no-figure" }
+  return raw("%s", pandoc.write(pandoc.Pandoc { tbl }, "typst", { wrap_text = "none" }))
+end
+
 function typst.float(entry, content)
   return around(('#numbered("%s", "%s")['):format(entry.kind, entry.label), entry.title, "][")
     .. content

@@ -33,7 +33,7 @@ end
 local LINE, PADDING = 90, 4 -- characters of table text across the page, and between two cells
 
 -- Each column gets room for its longest word; what is left goes to those whose text would wrap.
-local function fitted(tbl)
+function word.table(tbl)
   local least, most = {}, {}
   local function measure(rows, is_header)
     for _, row in ipairs(rows) do
@@ -65,7 +65,7 @@ local CAPTIONS = { tbl = "Table Caption", fig = "Image Caption" }
 function word.float(entry, content)
   local text = pandoc.Inlines { pandoc.Strong(entry.label), pandoc.Space() } .. entry.title
   local caption = styled(CAPTIONS[entry.kind], pandoc.Para(text))
-  local parts = entry.kind == "tbl" and { caption, pandoc.Div(content:walk { Table = fitted }) }
+  local parts = entry.kind == "tbl" and { caption, pandoc.Div(content) }
     or { styled("Captioned Figure", pandoc.Para(pandoc.utils.blocks_to_inlines(content))), caption }
   return pandoc.Div(parts, { id = entry.id })
 end
