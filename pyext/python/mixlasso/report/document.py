@@ -69,22 +69,6 @@ class Report:
         found = (self.section(name) for name in names if _presenter(name))
         return (section for section in found if isinstance(section, Section))
 
-    def tables(self) -> list[Table]:
-        """Every table of the report."""
-        return [item for s in self.sections() for item in s.floats() if isinstance(item, Table)]
-
-    def figures(self) -> list[Figure]:
-        """Every figure of the report."""
-        return [item for s in self.sections() for item in s.floats() if isinstance(item, Figure)]
-
-    def results(self) -> dict[str, object]:
-        """The frozen results, by section."""
-        return {s.name: result for s in self.sections() if (result := s.results()) is not None}
-
-    def models(self) -> dict[str, Any]:
-        """The fitted models worth saving, by name."""
-        return {name: model for s in self.sections() for name, model in s.models().items()}
-
     def title_page(self, title: str | None = None) -> Markdown:
         """The first page, with the study's facts for `conditions.lua`."""
         front = self.section("front")
@@ -133,8 +117,7 @@ def open_report() -> Report:
     """The report of the study at hand, in the document's language. For a document's first cell."""
     from IPython import get_ipython
 
-    # The kernel keeps `sys.stderr` for the page; its file descriptor still reaches the console.
-    sys.stderr = os.fdopen(sys.stderr.fileno(), "w", 1, "utf-8", closefd=False)
+    sys.stderr = sys.__stderr__  # the kernel's own stream would keep progress bars from the console
     warnings.filterwarnings(
         "ignore", "IProgress not found"
     )  # tqdm misses widgets that we never use
