@@ -12,6 +12,7 @@ import signal
 import sys
 import time
 import traceback
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -60,4 +61,5 @@ def serve() -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")  # the table shows how far each contender converged
     serve()

@@ -102,6 +102,8 @@ pub struct Solver {
     free: Vec<Free>,
     /// Free, or excused from the optimality conditions for the rest of this solve.
     is_settled: Vec<bool>,
+    /// The point at which the gradient is `problem.cross`.
+    origin: Vec<f64>,
     /// c - Gb.
     gradient: Vec<f64>,
     /// sqrt(G_jj + l2_j): dividing by it makes every test independent of units.
@@ -135,6 +137,18 @@ impl Solver {
     /// Like [`Self::solve`], but reuses the factor: the Gram matrix must be that of the last call,
     /// or have only gained variables at its end.
     pub fn resume(&mut self, problem: &Problem, coef: &mut [f64]) -> bool {
+        self.origin.clear();
+        self.origin.resize(coef.len(), 0.0);
+        self.descend(problem, coef)
+    }
+
+    /// Like [`Self::resume`], where `problem.cross` is not c but c - Gb at the start.
+    pub fn resume_from_gradient(&mut self, problem: &Problem, coef: &mut [f64]) -> bool {
+        coef.clone_into(&mut self.origin);
+        self.descend(problem, coef)
+    }
+
+    fn descend(&mut self, problem: &Problem, coef: &mut [f64]) -> bool {
         let size = coef.len();
         self.steps_left = self.max_steps.unwrap_or(100 + 50 * size);
         self.norms.clear();
@@ -172,8 +186,11 @@ impl Solver {
     fn update_gradient(&mut self, problem: &Problem, coef: &[f64]) {
         self.gradient.clear();
         self.gradient.extend_from_slice(problem.cross);
-        let support = coef.iter().enumerate().filter(|(_, b)| **b != 0.0);
-        simd::add_columns(support.map(|(j, b)| (-b, problem.column(j))), &mut self.gradient);
+        let moves = self.origin.iter().zip(coef).map(|(from, to)| from - to).enumerate();
+        simd::add_columns(
+            moves.filter(|(_, back)| *back != 0.0).map(|(j, back)| (back, problem.column(j))),
+            &mut self.gradient,
+        );
     }
 
     /// Makes the free set the variables at which the penalty is smooth, less dependent ones.

@@ -8,6 +8,8 @@ use super::loss::Loss;
 use crate::{Cancel, Result, simd};
 
 const MAX_PRODUCTS: usize = 250;
+/// A direction with less curvature than this, beside the diagonal's, has none.
+const FLAT: f64 = 1e-10;
 
 /// A group whose variables take part in the linear system.
 struct Member {
@@ -56,7 +58,7 @@ impl System {
     }
 
     fn multiply(&self, loss: &mut impl Loss, vector: &[f64], out: &mut [f64]) {
-        loss.multiply(&self.variables, vector, out);
+        loss.multiply(vector, out);
         out.iter_mut()
             .zip(vector)
             .zip(&self.damping)
@@ -112,7 +114,7 @@ impl ConjugateStep {
     /// Notes what share of the last step the line search took.
     pub fn review(&mut self, share: f64) {
         self.damping = if share < 1.0 {
-            (4.0 * self.damping / share).clamp(1e-4, 1e3)
+            (4.0 * self.damping.max(1e-5) / share.max(1e-2)).min(1e3)
         } else {
             self.damping / 8.0
         };
@@ -134,16 +136,19 @@ impl ConjugateStep {
             cancel.check()?;
             system.precondition(&residual, &mut scratch);
             let progress = simd::dot(&residual, &scratch);
+            if progress <= 0.0 {
+                break;
+            }
             search.iter_mut().zip(&scratch).for_each(|(s, z)| *s = z + progress / previous * *s);
             previous = progress;
             system.multiply(loss, &search, &mut scratch);
             self.products += 1;
             // A direction without curvature gets a long step, which ends where a sign turns.
             let curvature = simd::dot(&search, &scratch);
-            let distance = progress / curvature.max(1e-10 * progress);
+            let distance = progress / curvature.max(FLAT * progress);
             simd::axpy(distance, &search, &mut solution);
             simd::axpy(-distance, &scratch, &mut residual);
-            if curvature <= 1e-10 * progress || system.violation(&residual) <= request.target {
+            if curvature <= FLAT * progress || system.violation(&residual) <= request.target {
                 break;
             }
         }

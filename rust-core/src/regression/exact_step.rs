@@ -4,7 +4,6 @@ use super::Family;
 use super::groups::{Groups, Point};
 use super::loss::Loss;
 use crate::quadratic::{Problem, Solver};
-use crate::simd;
 
 /// The share of the violation that a step on a fresh Hessian typically leaves.
 const FRESH_CONTRACTION: f64 = 1e-3;
@@ -21,7 +20,7 @@ pub struct ExactStep {
     /// How many steps a fresh Hessian would have saved so far.
     wasted_steps: f64,
     is_member: Vec<bool>,
-    /// The members' coefficients, cross products, l1, l2, and lower and upper bounds.
+    /// The members' coefficients, gradient, l1, l2, and lower and upper bounds.
     vectors: [Vec<f64>; 6],
 }
 
@@ -74,9 +73,7 @@ impl ExactStep {
         }
         let [coef, cross, l1, l2, lower, upper] = &mut self.vectors;
         let gram = &self.hessian[..self.stride * coef.len()];
-        let columns = coef.iter().copied().zip(gram.chunks(self.stride));
-        simd::add_columns(columns.filter(|(b, _)| *b != 0.0), cross);
-        self.solver.resume(&Problem { gram, cross, l1, l2, lower, upper }, coef);
+        self.solver.resume_from_gradient(&Problem { gram, cross, l1, l2, lower, upper }, coef);
         for (&variable, b) in self.members.iter().zip(coef) {
             step[variable] = *b - point.coef[variable];
         }

@@ -4,7 +4,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 
 use super::Family;
-use super::loss::Loss;
+use super::loss::{Layout, Loss};
 use crate::simd;
 
 pub struct GramLoss<'a> {
@@ -13,16 +13,23 @@ pub struct GramLoss<'a> {
     outputs: usize,
     /// One over the total weight.
     scale: f64,
-    /// The sums among the columns last prepared, and where each variable sits among them.
+    /// The sums among the columns last prepared.
     compact: Mat<f64>,
-    places: Vec<usize>,
+    prepared: Layout,
     scratch: Vec<f64>,
 }
 
 impl<'a> GramLoss<'a> {
     pub fn new(sums: &'a Mat<f64>, outputs: usize) -> Self {
         let scale = sums[(0, 0)].recip();
-        Self { sums, outputs, scale, compact: Mat::new(), places: Vec::new(), scratch: Vec::new() }
+        Self {
+            sums,
+            outputs,
+            scale,
+            compact: Mat::new(),
+            prepared: Layout::default(),
+            scratch: Vec::new(),
+        }
     }
 
     fn columns(&self) -> usize {
@@ -78,39 +85,26 @@ impl Loss for GramLoss<'_> {
     }
 
     fn prepare(&mut self, variables: &[usize]) -> Vec<[f64; 2]> {
-        let mut columns = Vec::new();
-        self.places.clear();
-        for &variable in variables {
-            if columns.last() != Some(&(variable / self.outputs)) {
-                columns.push(variable / self.outputs);
-            }
-            self.places.push((columns.len() - 1) * self.outputs + variable % self.outputs);
+        let layout = Layout::new(variables, self.outputs, |slot| slot);
+        let columns = &layout.columns;
+        if *columns != self.prepared.columns {
+            self.compact = Mat::from_fn(columns.len(), columns.len(), |i, j| {
+                self.sums[(columns[i], columns[j])]
+            });
         }
-        self.compact.truncate(0, 0);
-        self.compact
-            .resize_with(columns.len(), columns.len(), |i, j| self.sums[(columns[i], columns[j])]);
+        self.prepared = layout;
         variables
             .iter()
             .map(|variable| self.with_intercept_and_itself(variable / self.outputs))
             .collect()
     }
 
-    fn multiply(&mut self, _: &[usize], vector: &[f64], out: &mut [f64]) {
-        let (size, outputs) = (self.compact.nrows(), self.outputs);
-        self.scratch.clear();
-        self.scratch.resize(2 * size * outputs, 0.0);
-        let (spread, product) = self.scratch.split_at_mut(size * outputs);
-        self.places.iter().zip(vector).for_each(|(&place, &value)| spread[place] = value);
-        let spread = MatRef::from_row_major_slice(spread, size, outputs);
-        matmul(
-            MatMut::from_row_major_slice_mut(product, size, outputs),
-            Accum::Replace,
-            &self.compact,
-            spread,
-            self.scale,
-            Par::Seq,
-        );
-        self.places.iter().zip(out).for_each(|(&place, out)| *out = product[place]);
+    fn multiply(&mut self, vector: &[f64], out: &mut [f64]) {
+        self.prepared.apply(vector, out, |columns, table, product| {
+            let table = MatRef::from_row_major_slice(table, columns.len(), self.outputs);
+            let product = MatMut::from_row_major_slice_mut(product, columns.len(), self.outputs);
+            matmul(product, Accum::Replace, &self.compact, table, self.scale, Par::Seq);
+        });
     }
 
     fn hessian(&mut self, variables: &[usize], first: usize) -> Mat<f64> {
@@ -125,6 +119,7 @@ impl Loss for GramLoss<'_> {
     }
 
     fn costs(&self, variables: &[usize]) -> [f64; 2] {
-        [variables.len().pow(2) as f64; 2]
+        let entries = variables.len().pow(2) as f64;
+        [2.0 * entries, entries]
     }
 }

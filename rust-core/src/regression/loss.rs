@@ -1,7 +1,5 @@
 //! What the solvers need to know of a smooth loss.
 
-use std::ops::Range;
-
 use faer::Mat;
 
 use super::Family;
@@ -35,11 +33,11 @@ pub trait Loss: Send + Sync {
     fn freeze(&mut self) {}
 
     /// For each variable, its Hessian entries with its output's intercept and with itself.
-    /// Comes before any [`Self::multiply`] on the same variables.
+    /// They come in ascending order, and are those of [`Self::multiply`] from now on.
     fn prepare(&mut self, variables: &[usize]) -> Vec<[f64; 2]>;
 
-    /// `out` = the Hessian of `variables` times `vector`.
-    fn multiply(&mut self, variables: &[usize], vector: &[f64], out: &mut [f64]);
+    /// `out` = the Hessian of the prepared variables times `vector`.
+    fn multiply(&mut self, vector: &[f64], out: &mut [f64]);
 
     /// The Hessian's columns for `variables[first..]`, with a row for each variable.
     fn hessian(&mut self, variables: &[usize], first: usize) -> Mat<f64>;
@@ -51,7 +49,46 @@ pub trait Loss: Send + Sync {
     fn checkpoint(&mut self, _index: usize) {}
 
     /// Minus the gradient of any columns, selected or not, by column, checkpoint and output.
-    fn gradients(&self, _columns: Range<usize>) -> Vec<f64> {
+    fn gradients(&self, _columns: &[usize]) -> Vec<f64> {
         Vec::new()
+    }
+}
+
+/// Where some variables sit in a table that has a row of outputs for each of their columns.
+#[derive(Default)]
+pub struct Layout {
+    pub columns: Vec<usize>,
+    places: Vec<usize>,
+    tables: [Vec<f64>; 2],
+}
+
+impl Layout {
+    pub fn new(variables: &[usize], outputs: usize, column_of: impl Fn(usize) -> usize) -> Self {
+        let (mut columns, mut places, mut row) = (Vec::new(), Vec::new(), 0..0);
+        for &variable in variables {
+            if !row.contains(&variable) {
+                let slot = variable / outputs;
+                row = slot * outputs..(slot + 1) * outputs;
+                columns.push(column_of(slot));
+            }
+            places.push((columns.len() - 1) * outputs + variable - row.start);
+        }
+        Self { tables: [(); 2].map(|()| vec![0.0; columns.len() * outputs]), columns, places }
+    }
+
+    /// Maps `vector` to `out` by a function from the columns and one table to another.
+    pub fn apply(
+        &mut self,
+        vector: &[f64],
+        out: &mut [f64],
+        map: impl FnOnce(&[usize], &[f64], &mut [f64]),
+    ) {
+        let [from, to] = &mut self.tables;
+        if from.len() == vector.len() {
+            return map(&self.columns, vector, out);
+        }
+        self.places.iter().zip(vector).for_each(|(&place, &value)| from[place] = value);
+        map(&self.columns, from, to);
+        self.places.iter().zip(out).for_each(|(&place, out)| *out = to[place]);
     }
 }

@@ -11,10 +11,14 @@ mod exact_step;
 mod family;
 mod gram_loss;
 mod groups;
+mod kernel;
 mod loss;
+mod memory;
 mod moments;
 mod newton;
 mod row_loss;
+mod sparse;
+mod tiles;
 mod walk;
 
 use rayon::prelude::*;
@@ -107,23 +111,66 @@ pub fn fit(data: Data, settings: &Settings, splits: &[Split], cancel: &Cancel) -
     };
     // All products of columns cost as much as columns / 30 passes over the rows.
     let tall = columns <= rows.max(64) && columns <= 500 + 30 * penalties;
-    if gaussian && tall && matches!(data.x, Matrix::Dense(_)) {
+    let dense = matches!(data.x, Matrix::Dense(_));
+    if gaussian && tall && dense {
         let moments = Moments::new(data, &shifts, splits, cancel)?;
-        return job.run(GramLoss::new(&moments.total, outputs), splits.len(), |fold, alphas| {
+        let fit_fold = |fold, alphas: &[f64]| {
             let (train, test) = moments.of_fold(fold)?;
-            let (mut fit, solutions) =
-                job.finish(job.start(GramLoss::new(&train, outputs))?, alphas)?;
-            fit.test_loss = Some(losses(GramLoss::new(&test, outputs), &solutions, columns + 1));
-            Ok(fit)
-        });
+            let mut walk = job.start(GramLoss::new(&train, outputs))?;
+            let solutions = walk.solve(alphas)?;
+            let test_loss = Some(losses(GramLoss::new(&test, outputs), &solutions, columns + 1));
+            Ok(Fit { test_loss, ..job.finish(walk, &solutions)? })
+        };
+        let walk = job.start(GramLoss::new(&moments.total, outputs))?;
+        let fit_whole = |mut walk: Walk<_>, alphas: &[f64]| {
+            walk.solve(alphas).and_then(|path| job.finish(walk, &path))
+        };
+        return side_by_side(walk, fit_whole, splits.len(), fit_fold);
     }
     let blocks = design::blocks(&data, &shifts);
-    let loss = |weights: &[f64]| RowLoss::new(&blocks, columns + 1, settings.family, weights);
-    job.run(loss(data.weights), splits.len(), |fold, alphas| {
+    let start =
+        |weights: &[f64]| job.start(RowLoss::new(&blocks, columns + 1, settings.family, weights));
+    // An eigendecomposition costs about as much as rows / 10 passes over the columns.
+    let wide = dense && columns > rows && rows <= 100 * penalties;
+    let fit_rows = |mut walk: Walk<_>, weights: &[f64], alphas: &[f64]| {
+        let solutions = match wide.then(|| walk.ridge_scales()).flatten() {
+            Some(scales) => kernel::ridge_path(
+                Data { weights, ..data },
+                &shifts,
+                &scales,
+                settings,
+                alphas,
+                cancel,
+            )?,
+            None => walk.solve(alphas)?,
+        };
+        job.finish(walk, &solutions)
+    };
+    let fit_fold = |fold: usize, alphas: &[f64]| {
         let mut weights = vec![0.0; rows];
         splits[fold].train.iter().for_each(|&i| weights[i] += data.weights[i]);
-        Ok(job.finish(job.start(loss(&weights))?, alphas)?.0)
-    })
+        fit_rows(start(&weights)?, &weights, alphas)
+    };
+    side_by_side(
+        start(data.weights)?,
+        |walk, alphas| fit_rows(walk, data.weights, alphas),
+        splits.len(),
+        fit_fold,
+    )
+}
+
+/// Takes the penalties from the walk on all rows, then finishes it while the folds are fitted.
+fn side_by_side<'a, L: Loss>(
+    walk: Walk<'a, L>,
+    fit_whole: impl FnOnce(Walk<'a, L>, &[f64]) -> Result<Fit> + Send,
+    folds: usize,
+    fit_fold: impl Fn(usize, &[f64]) -> Result<Fit> + Sync,
+) -> Result<Fits> {
+    let alphas = walk.grid();
+    let each_fold = (0..folds).into_par_iter().with_max_len(1).map(|fold| fit_fold(fold, &alphas));
+    let (whole, folds) =
+        rayon::join(|| fit_whole(walk, &alphas), || each_fold.collect::<Result<_>>());
+    Ok(Fits { whole: whole?, folds: folds?, alphas })
 }
 
 /// The loss of each solution.
@@ -144,42 +191,19 @@ struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    fn run(
-        &self,
-        whole: impl Loss,
-        folds: usize,
-        fit_fold: impl Fn(usize, &[f64]) -> Result<Fit> + Sync,
-    ) -> Result<Fits> {
-        let walk = self.start(whole)?;
-        let alphas = walk.grid();
-        let (whole, folds) = rayon::join(
-            || self.finish(walk, &alphas),
-            || {
-                (0..folds)
-                    .into_par_iter()
-                    .with_max_len(1)
-                    .map(|fold| fit_fold(fold, &alphas))
-                    .collect::<Result<_>>()
-            },
-        );
-        Ok(Fits { whole: whole?.0, folds: folds?, alphas })
-    }
-
     fn start<L: Loss>(&self, loss: L) -> Result<Walk<'a, L>> {
         Walk::new(loss, self.settings, self.cancel)
     }
 
-    fn finish(&self, mut walk: Walk<impl Loss>, alphas: &[f64]) -> Result<(Fit, Vec<Solution>)> {
-        let solutions = walk.solve(alphas)?;
-        let relaxed = self.settings.relax.then(|| walk.relax(&solutions)).transpose()?;
-        let fit = Fit {
-            path: self.unshift(&solutions),
+    fn finish(&self, mut walk: Walk<impl Loss>, solutions: &[Solution]) -> Result<Fit> {
+        let relaxed = self.settings.relax.then(|| walk.relax(solutions)).transpose()?;
+        Ok(Fit {
+            path: self.unshift(solutions),
             relaxed: relaxed.map(|refits| self.unshift(&refits)),
             null_loss: walk.null_loss,
             spreads: walk.spreads,
             test_loss: None,
-        };
-        Ok((fit, solutions))
+        })
     }
 
     fn unshift(&self, solutions: &[Solution]) -> Path {

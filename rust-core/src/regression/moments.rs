@@ -7,10 +7,13 @@ use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
 use super::data::{Data, Matrix, Shifts, Split, require_finite};
+use super::memory::{LINE, prefetch};
 use crate::{Cancel, Error, Result, simd};
 
 /// Rows gathered at a time: enough for the product to run at full speed, few enough for the cache.
 const BLOCK: usize = 256;
+/// A fold's rows are scattered, so the processor must be told which come next.
+const ROWS_AHEAD: usize = 6;
 /// Subtracting a fold is trusted while this share of every sum of squares remains.
 const SAFE_REMAINDER: f64 = 1e-3;
 
@@ -62,6 +65,15 @@ fn gather(source: MatRef<f64>, shifts: &[f64], rows: &[usize], mut out: MatMut<f
             #[inline(always)]
             || {
                 for (position, &i) in rows.iter().enumerate() {
+                    if let Some(&ahead) = rows.get(position + ROWS_AHEAD) {
+                        source
+                            .row(ahead)
+                            .as_slice()
+                            .iter()
+                            .step_by(LINE)
+                            .take(32)
+                            .for_each(prefetch);
+                    }
                     let target = out.as_mut().row_mut(position).as_slice_mut();
                     for ((target, value), shift) in
                         target.iter_mut().zip(source.row(i).as_slice()).zip(shifts)

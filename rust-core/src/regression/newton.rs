@@ -44,7 +44,7 @@ impl Newton {
         let mut failures = 0;
         for _ in 0..MAX_STEPS {
             cancel.check()?;
-            if violation <= tolerance || failures == 3 {
+            if violation <= tolerance || failures == 6 {
                 break;
             }
             let mut moving = groups.entering(&point.coef, &self.pulls);
@@ -56,7 +56,10 @@ impl Newton {
             if exact {
                 self.exact.direction(loss, groups, point, &moving, &mut self.step);
             } else {
-                self.exact.forget();
+                // Iterating freezes the Hessian anew, which only least squares would not notice.
+                if loss.family() != Family::Gaussian {
+                    self.exact.forget();
+                }
                 moving.sort_unstable();
                 self.set_heading(groups, point);
                 let target = (FORCING * violation).max(0.5 * tolerance);
@@ -96,7 +99,7 @@ impl Newton {
         let renewals = if loss.family() == Family::Gaussian { 0.03 } else { 0.25 };
         let factorings = if ridge { 1.0 } else { renewals };
         let exact = 15.0 * size * size + renewals * hessian + factorings * size.powi(3) / 15.0;
-        let products = self.difficulty.max(self.conjugate.products).max(20);
+        let products = self.difficulty.max(self.conjugate.products).max(8);
         moving.len() <= 64 || exact <= products as f64 * product
     }
 

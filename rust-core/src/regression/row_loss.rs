@@ -1,64 +1,38 @@
 //! Any family's loss, computed from the rows.
 
-use std::ops::Range;
-
 use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 
 use super::Family;
-use super::design::Block;
-use super::loss::Loss;
+use super::design::{Block, PARALLEL_WORK, SPARSE_COST};
+use super::loss::{Layout, Loss};
+use super::memory::Aligned;
 use super::moments::{add_gram, sum_symmetric};
 use crate::simd;
 
-/// Under this many multiply-adds, waking another thread costs more than it saves.
-const PARALLEL_WORK: usize = 100_000;
-/// A sparse multiply-add takes about as long as this many dense ones.
-const SPARSE_COST: f64 = 4.0;
-/// A matrix product does this many multiply-adds in the time of one in a dot product.
-const PRODUCT_SPEED: f64 = 3.0;
+/// A matrix product does this many multiply-adds in the time of one with a vector.
+const PRODUCT_SPEED: f64 = 2.0;
 
-/// One fit's state on one block. Arrays hold one output after another.
+/// The Hessian gains this many columns in one pass over the data.
+const NEW_AT_ONCE: usize = 4;
+
+/// One fit's state on one block, with a vector per output.
 struct Part<'a> {
     block: &'a Block,
     /// They sum to one over all parts; a held-out row has none.
-    weights: Vec<f64>,
-    means: Vec<f64>,
-    frozen_means: Vec<f64>,
-    residuals: Vec<f64>,
-    changes: Vec<f64>,
-    scratch: Vec<f64>,
-    /// Past residuals, with a row per checkpoint and output.
-    checkpoints: Mat<f64>,
+    weights: Aligned,
+    means: Aligned,
+    frozen_means: Aligned,
+    residuals: Aligned,
+    changes: Aligned,
+    scratch: Aligned,
+    /// Past residuals.
+    checkpoints: Vec<f64>,
     /// This part's share of the sums being computed.
     sums: Vec<f64>,
 }
 
-/// For each output, the columns with a non-zero coefficient.
-type Terms = Vec<Vec<(usize, f64)>>;
-
 impl Part<'_> {
-    fn combine(block: &Block, terms: &Terms, out: &mut [f64]) {
-        terms
-            .iter()
-            .zip(out.chunks_mut(block.rows.len()))
-            .for_each(|(terms, out)| block.combine(terms, out));
-    }
-
-    /// Writes the product of each (column, output) with that output's vector.
-    fn correlate(block: &Block, pairs: &[(usize, usize)], vectors: &[f64], out: &mut Vec<f64>) {
-        let rows = block.rows.len();
-        out.resize(pairs.len(), 0.0);
-        simd::vectorized(
-            #[inline(always)]
-            || {
-                for (out, &(j, k)) in out.iter_mut().zip(pairs) {
-                    *out = block.column(j).dot(&vectors[k * rows..][..rows]);
-                }
-            },
-        );
-    }
-
     /// Adds `factor` Z'Z, where Z's column for (j, k) is column j times output k's `scales`.
     fn add_scaled_gram(
         &self,
@@ -68,36 +42,37 @@ impl Part<'_> {
         z: &mut Vec<f64>,
         out: MatMut<f64>,
     ) {
-        let rows = self.weights.len();
-        z.clear();
+        let height = self.block.height;
+        z.resize(z.len().max(height * pairs.len()), 0.0);
         simd::vectorized(
             #[inline(always)]
             || {
-                for &(j, k) in pairs {
-                    z.extend(
-                        self.block
-                            .values(j)
-                            .iter()
-                            .zip(&scales[k * rows..])
-                            .map(|(x, scale)| x * scale),
-                    );
+                for (&(j, k), z) in pairs.iter().zip(z.chunks_mut(height)) {
+                    for ((z, x), scale) in
+                        z.iter_mut().zip(self.block.values(j)).zip(&scales[k * height..])
+                    {
+                        *z = x * scale;
+                    }
                 }
             },
         );
-        add_gram(out, MatRef::from_column_major_slice(z, rows, pairs.len()), factor);
+        add_gram(
+            out,
+            MatRef::from_column_major_slice(&z[..height * pairs.len()], height, pairs.len()),
+            factor,
+        );
     }
 
     /// `value(weight, frozen mean)` for every row and output.
     fn map_frozen(&self, value: impl Fn(f64, f64) -> f64) -> Vec<f64> {
-        let mut out = self.frozen_means.clone();
+        let mut out = self.frozen_means.to_vec();
         simd::vectorized(
             #[inline(always)]
             || {
-                for means in out.chunks_mut(self.weights.len()) {
-                    means
-                        .iter_mut()
-                        .zip(&self.weights)
-                        .for_each(|(mean, &weight)| *mean = value(weight, *mean));
+                for means in out.chunks_mut(self.block.height) {
+                    for (mean, &weight) in means.iter_mut().zip(self.weights.iter()) {
+                        *mean = value(weight, *mean);
+                    }
                 }
             },
         );
@@ -108,54 +83,57 @@ impl Part<'_> {
 pub struct RowLoss<'a> {
     family: Family,
     outputs: usize,
-    columns: usize,
     parts: Vec<Part<'a>>,
-    /// The (column, output) of every selected variable.
-    pairs: Vec<(usize, usize)>,
-    /// Those of the variables last prepared.
-    prepared: Vec<(usize, usize)>,
-    /// The stored values of each column.
+    /// Each column's mean and mean square, and the number of its stored values.
+    moments: Vec<[f64; 2]>,
     entries: Vec<usize>,
-    terms: Terms,
+    selected: Vec<usize>,
+    prepared: Layout,
 }
 
 impl<'a> RowLoss<'a> {
     /// `columns` counts the intercept.
     pub fn new(blocks: &'a [Block], columns: usize, family: Family, weights: &[f64]) -> Self {
-        let (total, outputs) = (simd::sum(weights), blocks[0].y.len() / blocks[0].rows.len());
-        let part = |block: &'a Block| Part {
-            block,
-            weights: weights[block.rows.clone()].iter().map(|weight| weight / total).collect(),
-            means: vec![0.0; block.y.len()],
-            frozen_means: vec![0.0; block.y.len()],
-            residuals: vec![0.0; block.y.len()],
-            changes: vec![0.0; block.y.len()],
-            scratch: vec![0.0; 2 * block.rows.len()],
-            checkpoints: Mat::new(),
-            sums: Vec::new(),
+        let (total, outputs) = (simd::sum(weights), blocks[0].y.len() / blocks[0].height);
+        let part = |block: &'a Block| {
+            let mut own = Aligned::zeros(block.height);
+            own.iter_mut()
+                .zip(&weights[block.rows.clone()])
+                .for_each(|(own, weight)| *own = weight / total);
+            let [means, frozen_means, residuals, changes] =
+                [(); 4].map(|()| Aligned::zeros(block.y.len()));
+            let (scratch, checkpoints, sums) =
+                (Aligned::zeros(2 * block.height), Vec::new(), Vec::new());
+            Part {
+                block,
+                weights: own,
+                means,
+                frozen_means,
+                residuals,
+                changes,
+                scratch,
+                checkpoints,
+                sums,
+            }
         };
-        let entries = (0..columns).map(|j| blocks.iter().map(|block| block.values(j).len()).sum());
+        let parts: Vec<_> = blocks.iter().map(part).collect();
+        let moments =
+            |j| sum_moments(parts.iter().map(|part| part.block.moments(j, &part.weights)));
+        let entries = |j| blocks.iter().map(|block| block.values(j).len()).sum();
         Self {
+            moments: (0..columns).into_par_iter().with_min_len(64).map(moments).collect(),
+            entries: (0..columns).map(entries).collect(),
+            selected: Vec::new(),
+            prepared: Layout::default(),
             family,
             outputs,
-            columns,
-            parts: blocks.iter().map(part).collect(),
-            pairs: Vec::new(),
-            prepared: Vec::new(),
-            entries: entries.collect(),
-            terms: vec![Vec::new(); outputs],
+            parts,
         }
     }
 
-    fn pairs_of(&self, variables: &[usize]) -> Vec<(usize, usize)> {
-        variables.iter().map(|&variable| self.pairs[variable]).collect()
-    }
-
-    fn set_terms(terms: &mut Terms, pairs: &[(usize, usize)], values: &[f64]) {
-        terms.iter_mut().for_each(Vec::clear);
-        for (&(j, k), &value) in pairs.iter().zip(values).filter(|(_, value)| **value != 0.0) {
-            terms[k].push((j, value));
-        }
+    /// The (column, output) of each variable.
+    fn pairs(&self, variables: &[usize]) -> Vec<(usize, usize)> {
+        variables.iter().map(|v| (self.selected[v / self.outputs], v % self.outputs)).collect()
     }
 
     /// Runs `visit` on every part, then adds up their `sums` in a fixed order.
@@ -164,8 +142,8 @@ impl<'a> RowLoss<'a> {
         visit: impl Fn(&mut Part<'a>) + Sync + Send,
         out: &mut [f64],
     ) {
-        if parts.len() > 1
-            && parts.len() * parts[0].weights.len() * (out.len() + 20) > PARALLEL_WORK
+        parts.iter_mut().for_each(|part| part.sums.resize(out.len(), 0.0));
+        if parts.len() > 1 && parts.len() * parts[0].block.height * (out.len() + 20) > PARALLEL_WORK
         {
             parts.par_iter_mut().for_each(visit);
         } else {
@@ -173,39 +151,6 @@ impl<'a> RowLoss<'a> {
         }
         out.fill(0.0);
         simd::add_columns(parts.iter().map(|part| (1.0, &part.sums[..])), out);
-    }
-
-    /// The weighted sum and sum of squares of each (column, output), by that output's weights.
-    fn two_moments(
-        &self,
-        pairs: &[(usize, usize)],
-        weights: impl Fn(&Part) -> Vec<f64> + Sync,
-    ) -> Vec<[f64; 2]> {
-        let of_part = |part: &Part| {
-            let (weights, rows) = (weights(part), part.weights.len());
-            let mut sums = Vec::with_capacity(pairs.len());
-            simd::vectorized(
-                #[inline(always)]
-                || {
-                    for &(j, k) in pairs {
-                        let (column, weights) =
-                            (part.block.column(j), &weights[k * rows..][..rows]);
-                        sums.push([
-                            column.dot(weights),
-                            column.sum_with(weights, |x, w| x * w * x),
-                        ]);
-                    }
-                },
-            );
-            sums
-        };
-        let shares: Vec<_> = self.parts.par_iter().map(of_part).collect();
-        let mut total = vec![[0.0; 2]; pairs.len()];
-        simd::add_columns(
-            shares.iter().map(|sums| (1.0, sums.as_flattened())),
-            total.as_flattened_mut(),
-        );
-        total
     }
 
     /// The whole Hessian of dense columns, as matrix products.
@@ -244,6 +189,10 @@ impl<'a> RowLoss<'a> {
     }
 }
 
+fn sum_moments(shares: impl Iterator<Item = [f64; 2]>) -> [f64; 2] {
+    shares.fold([0.0; 2], |total, share| [total[0] + share[0], total[1] + share[1]])
+}
+
 impl Loss for RowLoss<'_> {
     const SCREENS: bool = true;
 
@@ -256,109 +205,146 @@ impl Loss for RowLoss<'_> {
     }
 
     fn is_cheap(&self) -> bool {
-        self.entries[0] * self.columns * self.outputs <= 10_000
+        self.entries[0] * self.entries.len() * self.outputs <= 10_000 && self.entries[0] <= 256
     }
 
     fn column_moments(&self) -> Vec<[f64; 2]> {
-        let pairs: Vec<_> = (0..self.columns).map(|j| (j, 0)).collect();
-        self.two_moments(&pairs, |part| part.weights.clone())
+        self.moments.clone()
     }
 
     fn response_means(&self) -> Vec<f64> {
         let share =
-            |part: &Part, k| simd::dot(&part.block.y[k * part.weights.len()..], &part.weights);
+            |part: &Part, k| simd::dot(&part.block.y[k * part.block.height..], &part.weights);
         (0..self.outputs).map(|k| self.parts.iter().map(|part| share(part, k)).sum()).collect()
     }
 
     fn select(&mut self, columns: &[usize]) {
-        self.pairs = columns.iter().flat_map(|&j| (0..self.outputs).map(move |k| (j, k))).collect();
+        columns.clone_into(&mut self.selected);
     }
 
     fn evaluate(&mut self, coef: &[f64], gradient: &mut [f64]) -> f64 {
-        Self::set_terms(&mut self.terms, &self.pairs, coef);
         let visit = |part: &mut Part| {
-            Part::combine(part.block, &self.terms, &mut part.means);
-            let loss = self.family.evaluate(
-                &part.block.y,
-                &part.weights,
-                &mut part.means,
-                &mut part.residuals,
-                &mut part.scratch,
-            );
-            Part::correlate(part.block, &self.pairs, &part.residuals, &mut part.sums);
-            part.sums.push(loss);
+            let Part { block, weights, means, residuals, scratch, sums, .. } = part;
+            block.combine(&self.selected, coef, means);
+            let loss = self.family.evaluate(&block.y, weights, means, residuals, scratch);
+            block.correlate(&self.selected, residuals, sums);
+            sums.push(loss);
         };
         Self::sum_parts(&mut self.parts, visit, gradient);
         self.parts.iter().map(|part| part.sums[gradient.len()]).sum()
     }
 
     fn freeze(&mut self) {
-        self.parts.iter_mut().for_each(|part| part.frozen_means.copy_from_slice(&part.means));
+        if self.family != Family::Gaussian {
+            self.parts.iter_mut().for_each(|part| part.frozen_means.copy_from_slice(&part.means));
+        }
     }
 
     fn prepare(&mut self, variables: &[usize]) -> Vec<[f64; 2]> {
-        self.prepared = self.pairs_of(variables);
-        self.two_moments(&self.prepared, |part| {
-            part.map_frozen(|weight, mean| weight * self.family.variance(mean))
-        })
+        self.prepared = Layout::new(variables, self.outputs, |slot| self.selected[slot]);
+        let pairs = self.pairs(variables);
+        if self.family == Family::Gaussian {
+            return pairs.iter().map(|&(j, _)| self.moments[j]).collect();
+        }
+        let of_part = |part: &Part| {
+            let weights = part.map_frozen(|weight, mean| weight * self.family.variance(mean));
+            pairs
+                .iter()
+                .map(|&(j, k)| part.block.moments(j, &weights[k * part.block.height..]))
+                .collect()
+        };
+        let shares: Vec<Vec<_>> = self.parts.par_iter().map(of_part).collect();
+        (0..pairs.len())
+            .map(|position| sum_moments(shares.iter().map(|share| share[position])))
+            .collect()
     }
 
-    fn multiply(&mut self, _: &[usize], vector: &[f64], out: &mut [f64]) {
-        Self::set_terms(&mut self.terms, &self.prepared, vector);
-        let visit = |part: &mut Part| {
-            Part::combine(part.block, &self.terms, &mut part.changes);
-            self.family.curve(
-                &part.weights,
-                &part.frozen_means,
-                &mut part.changes,
-                &mut part.scratch,
-            );
-            Part::correlate(part.block, &self.prepared, &part.changes, &mut part.sums);
-        };
-        Self::sum_parts(&mut self.parts, visit, out);
+    fn multiply(&mut self, vector: &[f64], out: &mut [f64]) {
+        self.prepared.apply(vector, out, |columns, table, product| {
+            let visit = |part: &mut Part| {
+                let Part { block, weights, frozen_means, changes, scratch, sums, .. } = part;
+                block.combine(columns, table, changes);
+                self.family.curve(weights, frozen_means, changes, scratch);
+                block.correlate(columns, changes, sums);
+            };
+            Self::sum_parts(&mut self.parts, visit, product);
+        });
     }
 
     fn hessian(&mut self, variables: &[usize], first: usize) -> Mat<f64> {
-        self.prepared = self.pairs_of(variables);
+        let pairs = self.pairs(variables);
         if first == 0 && self.parts[0].block.is_dense() {
-            return self.dense_hessian(&self.prepared);
+            return self.dense_hessian(&pairs);
         }
-        let mut hessian = Mat::zeros(variables.len(), variables.len() - first);
-        let mut unit = vec![0.0; variables.len()];
-        for j in first..variables.len() {
-            unit[j] = 1.0;
-            self.multiply(variables, &unit, hessian.col_as_slice_mut(j - first));
-            unit[j] = 0.0;
+        // Each new variable's column, times the rows' Hessians, meets all columns of one output.
+        let (outputs, mut hessian) = (self.outputs, Mat::zeros(pairs.len(), pairs.len() - first));
+        let rows_of =
+            |k| (0..pairs.len()).filter(|&i| pairs[i].1 == k).map(|i| (i, pairs[i].0)).unzip();
+        let by_output: Vec<(Vec<usize>, Vec<usize>)> = (0..outputs).map(rows_of).collect();
+        for (index, new) in pairs[first..].chunks(NEW_AT_ONCE).enumerate() {
+            let visit = |part: &mut Part| {
+                let Part { block, weights, frozen_means, changes, scratch, sums, .. } = part;
+                let (height, mut rest) = (block.height, &mut sums[..]);
+                let mut vectors = Aligned::zeros(outputs * new.len() * height);
+                for (position, &(j, k)) in new.iter().enumerate() {
+                    changes.fill(0.0);
+                    block.combine(&[j], &[1.0], &mut changes[k * height..][..height]);
+                    self.family.curve(weights, frozen_means, changes, scratch);
+                    for (k, change) in changes.chunks(height).enumerate() {
+                        vectors[(k * new.len() + position) * height..][..height]
+                            .copy_from_slice(change);
+                    }
+                }
+                for ((_, columns), vectors) in
+                    by_output.iter().zip(vectors.chunks(new.len() * height))
+                {
+                    let table = rest
+                        .split_off_mut(..columns.len() * new.len())
+                        .expect("a row per variable");
+                    block.correlate(columns, vectors, table);
+                }
+            };
+            let mut table = vec![0.0; pairs.len() * new.len()];
+            Self::sum_parts(&mut self.parts, visit, &mut table);
+            for (&i, row) in
+                by_output.iter().flat_map(|(rows, _)| rows).zip(table.chunks(new.len()))
+            {
+                (index * NEW_AT_ONCE..).zip(row).for_each(|(j, &value)| hessian[(i, j)] = value);
+            }
         }
         hessian
     }
 
     fn costs(&self, variables: &[usize]) -> [f64; 2] {
         let entries =
-            variables.iter().map(|&variable| self.entries[self.pairs[variable].0]).sum::<usize>()
+            variables.iter().map(|v| self.entries[self.selected[v / self.outputs]]).sum::<usize>()
                 as f64;
         let (size, per_row) = (variables.len() as f64, (8 * self.outputs * self.entries[0]) as f64);
         if self.parts[0].block.is_dense() {
             [2.0 * entries + per_row, entries * (2.0 + 0.5 * size / PRODUCT_SPEED)]
         } else {
-            [2.0 * SPARSE_COST * entries + per_row, size * (SPARSE_COST * entries + per_row)]
+            [
+                2.0 * SPARSE_COST as f64 * entries + per_row,
+                size * (0.5 * SPARSE_COST as f64 * entries + per_row),
+            ]
         }
     }
 
     fn checkpoint(&mut self, index: usize) {
         for part in &mut self.parts {
-            let (rows, outputs) = (part.weights.len(), self.outputs);
-            part.checkpoints.resize_with((index + 1) * outputs, rows, |_, _| 0.0);
-            let residuals = MatRef::from_row_major_slice(&part.residuals, outputs, rows);
-            part.checkpoints.subrows_mut(index * outputs, outputs).copy_from(residuals);
+            part.checkpoints.truncate(index * part.residuals.len());
+            part.checkpoints.extend_from_slice(&part.residuals);
         }
     }
 
-    fn gradients(&self, columns: Range<usize>) -> Vec<f64> {
-        let mut out = vec![0.0; columns.len() * self.parts[0].checkpoints.nrows()];
-        for part in &self.parts {
-            part.block.add_products(columns.clone(), part.checkpoints.as_ref(), &mut out);
-        }
-        out
+    fn gradients(&self, columns: &[usize]) -> Vec<f64> {
+        let share = |part: &Part| {
+            let mut table = vec![0.0; columns.len() * (part.checkpoints.len() / part.block.height)];
+            part.block.correlate(columns, &part.checkpoints, &mut table);
+            table
+        };
+        let mut total = share(&self.parts[0]);
+        self.parts[1..].iter().for_each(|part| simd::axpy(1.0, &share(part), &mut total));
+        total
     }
 }

@@ -12,6 +12,8 @@ use crate::{Cancel, Result};
 
 /// Penalties fitted between two checks of the unselected columns, which share one matrix product.
 const BATCH: usize = 8;
+/// The largest ratio of one fitted penalty to the next.
+const WIDEST_GAP: f64 = 2.0;
 /// A column whose variance is under this share of its mean square is constant.
 const CONSTANT: f64 = 1e-12;
 const FREE: Term = Term { l1: 0.0, l2: 0.0, lower: f64::NEG_INFINITY, upper: f64::INFINITY };
@@ -170,7 +172,28 @@ impl<'a, L: Loss> Walk<'a, L> {
         (0..count).map(|i| top * ratio.powf(i as f64 / (count - 1).max(1) as f64)).collect()
     }
 
+    /// Fits descending penalties. Wide gaps are bridged, since a near start is a cheap one.
     pub fn solve(&mut self, alphas: &[f64]) -> Result<Vec<Solution>> {
+        let (mut bridged, mut wanted) = (Vec::new(), Vec::new());
+        let mut above = self.entry / self.settings.l1_ratio;
+        for &alpha in alphas {
+            let gap = above / alpha;
+            let steps = if gap.is_finite() {
+                (gap.ln() / WIDEST_GAP.ln()).ceil().clamp(1.0, 30.0)
+            } else {
+                1.0
+            };
+            bridged.extend(
+                (0..steps as u32).rev().map(|step| alpha * gap.powf(f64::from(step) / steps)),
+            );
+            wanted.extend((0..steps as u32).rev().map(|step| step == 0));
+            above = above.min(alpha);
+        }
+        let solutions = self.descend(&bridged)?.into_iter().zip(wanted);
+        Ok(solutions.filter_map(|(solution, wanted)| wanted.then_some(solution)).collect())
+    }
+
+    fn descend(&mut self, alphas: &[f64]) -> Result<Vec<Solution>> {
         let mut solutions: Vec<Solution> = Vec::with_capacity(alphas.len());
         // The fit that last failed the check: a warm start, and the columns not to lose.
         let mut rejected: Option<Solution> = None;
@@ -196,6 +219,23 @@ impl<'a, L: Loss> Walk<'a, L> {
             }
         }
         Ok(solutions)
+    }
+
+    /// One over the root of each predictor's ridge, if the penalty is a plain ridge that is even
+    /// enough for the columns' products to be summed without loss.
+    pub fn ridge_scales(&self) -> Option<Vec<f64>> {
+        let (mut least, mut most) = (f64::INFINITY, 0.0f64);
+        let mut scale = |(term, unit): (&Term, &f64)| {
+            if term.lower == term.upper {
+                return Some(0.0);
+            }
+            let size = term.l2 * unit * unit;
+            (least, most) = (least.min(size), most.max(size));
+            (term.lower == FREE.lower && term.upper == FREE.upper).then(|| term.l2.sqrt().recip())
+        };
+        let scales: Option<_> =
+            self.terms.iter().zip(&self.units).skip(1).map(&mut scale).collect();
+        scales.filter(|_| self.settings.l1_ratio == 0.0 && least <= most && most < 1e4 * least)
     }
 
     /// Refits each solution's non-zero coefficients without penalty.
@@ -236,7 +276,7 @@ impl<'a, L: Loss> Walk<'a, L> {
     /// The violation that a solution may keep. It shrinks with small penalties, where the loss is
     /// flat, and stays above rounding error.
     fn tolerance(&self, alpha: f64) -> f64 {
-        let strength = (100.0 * alpha).clamp(1e-3 * self.entry, 0.5 * self.entry);
+        let strength = (1000.0 * alpha).clamp(1e-3 * self.entry, 0.5 * self.entry);
         let size = (strength * self.penalty_size).min(0.5 * self.gradient_size);
         let margin = if self.loss.is_cheap() { 1e-4 } else { 1.0 };
         (margin * self.settings.tolerance * size).max(1e-11 * self.residual_size())
@@ -329,21 +369,28 @@ impl<'a, L: Loss> Walk<'a, L> {
         let outputs = self.loss.outputs();
         let strengths: Vec<f64> = alphas.iter().map(|&alpha| self.strengths(alpha).0).collect();
         let tolerances: Vec<f64> = alphas.iter().map(|&alpha| self.tolerance(alpha)).collect();
+        let (last, width_root) = (alphas.len() - 1, (self.groups.width as f64).sqrt());
         let mut scores = std::mem::take(&mut self.scores);
-        let chunk = (scores.len() / 8).clamp(32, 512);
+        let chunk = (scores.len() / 8).clamp(32, 2048);
         let check_chunk = |(index, scores): (usize, &mut [f64])| {
-            let columns = index * chunk..index * chunk + scores.len();
-            let gradients = self.loss.gradients(columns.clone());
+            let columns: Vec<usize> = (index * chunk..).take(scores.len()).collect();
+            let gradients = self.loss.gradients(&columns);
             let mut failure = usize::MAX;
             for ((j, gradients), out) in
-                columns.zip(gradients.chunks(alphas.len() * outputs)).zip(scores)
+                columns.into_iter().zip(gradients.chunks(alphas.len() * outputs)).zip(scores)
             {
                 let (selected, size) = (
                     self.selected.get(self.slots[j]) == Some(&j),
                     self.terms[j].l1 * self.units[j],
                 );
                 let mut worst = 0.0f64;
-                for (step, gradient) in gradients.chunks(outputs).enumerate() {
+                // Most columns are too far from entering to need a look at every checkpoint.
+                let distant = gradients
+                    .iter()
+                    .all(|g| g.abs() * width_root < self.terms[j].l1 * strengths[last]);
+                for (step, gradient) in
+                    gradients.chunks(outputs).enumerate().skip(if distant { last } else { 0 })
+                {
                     *out = self.score(j, gradient);
                     if !selected && (*out - strengths[step]) * size > tolerances[step] {
                         failure = failure.min(step);

@@ -1,2 +1,4 @@
 from . import linear as linear
 from . import mixture as mixture
+
+__version__: str
