@@ -6,6 +6,7 @@ from mixlasso.analysis import cache
 from mixlasso.analysis.run import Run, step
 from mixlasso.data.sample import load_sample
 from mixlasso.data.study import built_in_study
+from mixlasso.files import write_atomically
 
 calls = []
 
@@ -44,11 +45,18 @@ def test_the_key_follows_data_roles_and_settings_but_not_wording(sample):
     assert Run(with_study(sample, title="New", labels={})).key == Run(sample).key
 
 
-def test_the_key_follows_the_code(sample, monkeypatch):
-    before = Run(sample).key
-    monkeypatch.setattr("mixlasso.analysis.run.code_digest", lambda: "edited")
-    assert Run(sample).key != before
-    assert cache.code_digest(("analysis/*.py",)) != cache.code_digest(("analysis/run.py",))
+@pytest.mark.parametrize(
+    ("file", "matters"),
+    [("models/mixture/search.py", True), ("_core.abi3.so", True), ("present/data.py", False)],
+)
+def test_the_key_follows_the_computing_code_only(sample, tmp_path, monkeypatch, file, matters):
+    monkeypatch.setattr(cache, "PACKAGE", tmp_path)
+    monkeypatch.setattr("mixlasso.analysis.run.code_digest", cache.code_digest.__wrapped__)
+    keys = set()
+    for content in (b"before", b"after"):
+        write_atomically(tmp_path / file, content)
+        keys.add(Run(sample).key)
+    assert (len(keys) == 2) == matters
 
 
 def test_a_truncated_file_is_computed_again(sample, tmp_path):

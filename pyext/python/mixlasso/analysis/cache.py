@@ -2,7 +2,7 @@
 
 import hashlib
 import pickle
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -12,16 +12,11 @@ from ..files import write_atomically
 
 Result = TypeVar("Result")
 
+PACKAGE = Path(__file__).parents[1]
 FOLDER = ".mixlasso_cache"
 FORMAT = 1
-COMPUTING = (
-    "parallel.py",
-    "_core.*",
-    "data/*.py",
-    "models/*.py",
-    "inference/*.py",
-    "analysis/*.py",
-)
+LAYERS = ("data", "models", "inference", "analysis")
+COMPUTING = ("parallel.py", "_core.*", *(f"{layer}/**/*.py" for layer in LAYERS))
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "statsmodels", "diptest", "matplotlib")
 
 
@@ -31,10 +26,9 @@ def digest(*parts: object) -> str:
 
 
 @cache
-def code_digest(patterns: Iterable[str] = COMPUTING) -> str:
+def code_digest(patterns: tuple[str, ...] = COMPUTING) -> str:
     """A hash of the package's files that match `patterns`, and of its libraries' versions."""
-    package = Path(__file__).parents[1]
-    files = [path for pattern in patterns for path in sorted(package.glob(pattern))]
+    files = [path for pattern in patterns for path in sorted(PACKAGE.glob(pattern))]
     contents = [hashlib.sha256(path.read_bytes()).digest() for path in files]
     return digest(contents, [metadata.version(name) for name in LIBRARIES])
 
