@@ -14,8 +14,8 @@ Share = Annotated[float, Meta(gt=0, le=0.5)]
 # From this many cells (rows x encoded columns) on, each setting is at most the value given.
 _CEILINGS: dict[int, dict[str, int]] = {
     50_000: {"outer_repeats": 1, "subsamples": 50},
-    250_000: {"outer_folds": 5, "joint_max_components": 5, "resampling_rows": 10_000},
-    1_000_000: {"joint_max_components": 4, "inner_folds": 3, "starts": 2},
+    250_000: {"outer_folds": 5, "joint_max_components": 8, "resampling_rows": 10_000},
+    1_000_000: {"joint_max_components": 6, "inner_folds": 3, "starts": 2},
 }
 
 
