@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from typing import Any
 
+from mixlasso.analysis.pls import Options
 from mixlasso.cli import tell
 from mixlasso.cli.describe import describe_predictions, describe_sample
 from mixlasso.data.options import ReadOptions
@@ -20,16 +21,14 @@ from mixlasso.report.project import write_project
 
 def report(arguments: Namespace) -> None:
     """`mixlasso report`."""
-    sample = _sample(_study(arguments))
-    make_splits(sample)  # Too few rows or groups are refused before any work.
+    sample = _report_sample(arguments)
     with running_on(arguments.scheduler):
         build_report(sample, _request(arguments), tell)
 
 
 def init(arguments: Namespace) -> None:
     """`mixlasso init`."""
-    sample = _sample(_study(arguments))
-    make_splits(sample)
+    sample = _report_sample(arguments)
     write_project(arguments.folder, sample.asked, arguments.lang)
     mark = {"id": "TULIS DI SINI", "en": "WRITE HERE"}[arguments.lang]
     tell(
@@ -39,9 +38,8 @@ def init(arguments: Namespace) -> None:
 
 def pls(arguments: Namespace) -> None:
     """`mixlasso pls`."""
-    from mixlasso.analysis.pls import Options
-
-    sample = _sample(dataclasses.replace(_study(arguments), appendices=True))
+    sample = load_sample(dataclasses.replace(_study(arguments), appendices=True))
+    tell(describe_sample(sample, protocol=False))
     build_pls(sample, Options(**_given(arguments, Options)), _request(arguments), tell)
 
 
@@ -73,9 +71,10 @@ def _study(arguments: Namespace) -> Study:
     return Study(Source(file=str(data.expanduser().absolute()), **reading), **roles)
 
 
-def _sample(study: Study) -> Sample:
-    sample = load_sample(study)
-    tell(describe_sample(sample))
+def _report_sample(arguments: Namespace) -> Sample:
+    sample = load_sample(_study(arguments))
+    make_splits(sample)  # Too few rows or groups are refused before any work.
+    tell(describe_sample(sample, protocol=True))
     return sample
 
 

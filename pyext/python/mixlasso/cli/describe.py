@@ -9,9 +9,9 @@ _MOST_NAMES = 12
 _FOLDS = {"random": "stratified", "grouped": "whole groups", "time": "in time order"}
 
 
-def describe_sample(sample: Sample) -> str:
-    """The rows, the roles and all that was left out, a line each."""
-    study, settings = sample.study, sample.study.settings
+def describe_sample(sample: Sample, *, protocol: bool) -> str:
+    """The rows, the roles, all that was left out, and perhaps the folds, a line each."""
+    study = sample.study
     roles = {
         "Responses": study.responses,
         f"Predictors ({len(study.predictors):,})": study.predictors,
@@ -33,18 +33,23 @@ def describe_sample(sample: Sample) -> str:
             f"{sample.rows_left_out:,} of {sample.rows_read:,}, for missing values in {causes}"
         )
     lines |= {role: quoted(names, _MOST_NAMES) for role, names in roles.items() if any(names)}
-    lines["Folds"] = (
-        f"{settings.outer_folds} x {settings.outer_repeats}, {_FOLDS[str(study.folds)]}"
-    )
-    if sample.lightened:
-        used = (f"{name} = {value:,}" for name, (_, value) in sample.lightened.items())
-        lines["Lightened for size"] = ", ".join(used)
+    if protocol:
+        lines |= _protocol(sample)
     width = max(map(len, lines))
     text = [f"{head:<{width}}  {line}" for head, line in lines.items()]
     text += [f"Warning: {suspect}" for suspect in sample.suspects[:_MOST_NAMES]]
     if study.subject == "simulated":
         text.append(Language("en").text("front.console"))
     return "\n".join(text)
+
+
+def _protocol(sample: Sample) -> dict[str, str]:
+    settings, kind = sample.study.settings, _FOLDS[str(sample.study.folds)]
+    lines = {"Folds": f"{settings.outer_folds} x {settings.outer_repeats}, {kind}"}
+    if sample.lightened:
+        used = (f"{name} = {value:,}" for name, (_, value) in sample.lightened.items())
+        lines["Lightened for size"] = ", ".join(used)
+    return lines
 
 
 def describe_predictions(predictions: Predictions) -> str:

@@ -8,14 +8,15 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import platformdirs
 from tqdm import tqdm
 
+from mixlasso.analysis.pls import Options
 from mixlasso.data.sample import Sample
 from mixlasso.data.study import STUDY_VARIABLE, Study
 from mixlasso.errors import InputError
+from mixlasso.models.saving import save_model
 from mixlasso.present.figure import Figure
 from mixlasso.present.section import Section
 from mixlasso.present.table import Table
@@ -25,9 +26,6 @@ from mixlasso.report.output import OutputFolder
 from mixlasso.report.project import copy_sources
 from mixlasso.report.results_file import write_results
 from mixlasso.report.spreadsheet import Sheet, write_workbook
-
-if TYPE_CHECKING:
-    from mixlasso.analysis.pls import Options
 
 CACHE_DAYS = 14
 
@@ -50,7 +48,7 @@ def build_report(sample: Sample, request: Request, tell: Tell) -> None:
     _build("report", report, list(report.sections()), {}, request, tell)
 
 
-def build_pls(sample: Sample, options: "Options", request: Request, tell: Tell) -> None:
+def build_pls(sample: Sample, options: Options, request: Request, tell: Tell) -> None:
     """Write `pls.*`, `pls-tables.xlsx`, `pls-results.json` and `pls-figures/`."""
     report = Report(sample, request.lang, _cache_home())
     section = report.section("pls")
@@ -109,8 +107,6 @@ def _export(sample: Sample, sections: Sequence[Section], draft: Path, prefix: st
     )
     for section in sections:
         for name, model in section.models().items():
-            from mixlasso.models.saving import save_model
-
             (draft / f"{prefix}models").mkdir(exist_ok=True)
             save_model(model, draft / f"{prefix}models" / f"{name}.json")
     figures = [item for item in floats if isinstance(item, Figure)]

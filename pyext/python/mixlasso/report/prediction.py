@@ -12,6 +12,7 @@ from mixlasso.data.options import ReadOptions
 from mixlasso.data.reading import read_rows
 from mixlasso.errors import InputError
 from mixlasso.files import write_atomically
+from mixlasso.models.saving import load_model
 from mixlasso.report.spreadsheet import Sheet, defused, write_workbook
 
 _MOST_SHEET_ROWS = 2**20 - 1
@@ -28,8 +29,6 @@ class Predictions:
 
 def predict_file(model_file: Path, data: Path, options: ReadOptions, level: float) -> Predictions:
     """Each row of `data`, followed by its prediction, interval, regime and range flag."""
-    from mixlasso.models.saving import load_model
-
     model = load_model(model_file)
     encoder = model.encoder_
     if encoder is None:

@@ -1,0 +1,106 @@
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from mixlasso import MixtureLasso, Study, save_model
+from mixlasso.data.sample import load_sample
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "mixlasso", "report", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "--treatment" in done.stdout
+    assert "mixlasso.cli" in imported
+    assert not imported & {"numpy", "pandas", "scipy", "sklearn", "matplotlib", "joblib"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("report houses.csv", "-y COLUMN"),
+        ("report houses.csv -y prise", "Did you mean 'price'"),
+        ("report nothing.csv -y price", "Cannot read"),
+        ("report nothing.toml", "Cannot read"),
+        ("report houses.csv -y price --to png", "html, pdf and docx"),
+        ("report houses.csv -y price --decimal dot", "decimal must be"),
+        ("report houses.csv -y price --encoding klingon", "--encoding"),
+        ("pls houses.csv -y price --top 0", "whole number"),
+        ("predict houses.csv houses.csv", "houses.csv"),
+        ("predict nothing.json houses.csv", "nothing.json"),
+    ],
+)
+def test_a_mistake_takes_one_or_two_lines_and_writes_nothing(mixlasso, arguments, message):
+    status, output, said = mixlasso(*arguments.split())
+    assert status != 0
+    assert message in said
+    assert (output, len(said.splitlines()) <= 2) == ("", True)
+    assert [path.name for path in Path().iterdir()] == ["houses.csv"]
+
+
+def test_a_missing_quarto_says_how_to_install_it(mixlasso, monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda *_, **__: None)
+    status, _, said = mixlasso("report", "houses.csv", "-y", "price")
+    assert (status, "pip install quarto-cli" in said) == (1, True)
+
+
+@pytest.mark.parametrize(("lang", "mark"), [("id", "TULIS DI SINI"), ("en", "WRITE HERE")])
+def test_init_writes_a_project_that_can_be_moved(mixlasso, houses, lang, mark):
+    houses.assign(age=houses.age.mask(houses.index < 2)).to_csv("houses.csv", index=False)
+    status, _, said = mixlasso("init", "my thesis", "houses.csv", "-y", "PRICE", "--lang", lang)
+    assert status == 0
+    assert "2 of 40, for missing values in 'age'" in said
+    Path("houses.csv").unlink()
+    project = Path("my thesis").rename("moved")
+    assert len(load_sample(Study.from_file(project / "study.toml")).frame) == 38
+    assert any(mark in path.read_text("utf-8") for path in project.rglob("*.qmd"))
+
+
+def test_init_leaves_a_folder_in_use_alone(mixlasso):
+    status, _, said = mixlasso("init", ".", "houses.csv", "-y", "price")
+    assert (status, "not empty" in said) == (1, True)
+    assert [path.name for path in Path().iterdir()] == ["houses.csv"]
+
+
+@pytest.fixture
+def model(mixlasso, houses):
+    fitted = MixtureLasso(2, n_jobs=1).fit(houses.drop(columns="price"), houses.price)
+    save_model(fitted, "model.json")
+    Path("new.csv").write_text(
+        "=name;Side;AREA;age\n=1+1;South;60,5;10\nb;north;;10\nc;north;900;10\n", "utf-8"
+    )
+    return fitted
+
+
+def test_predict_gives_the_models_numbers_and_flags_rows(mixlasso, model):
+    status, output, said = mixlasso("predict", "model.json", "new.csv", "--level", "0.8")
+    table = pd.read_csv(io.StringIO(output))
+    first = pd.DataFrame({"area": [60.5], "age": [10], "side": ["south"]})
+    assert status == 0
+    assert table.prediction[0] == pytest.approx(model.predict(first)[0])
+    assert [table.lower[0], table.upper[0]] == pytest.approx(model.predict_interval(first, 0.8)[0])
+    assert table.probability_2[0] == pytest.approx(model.membership(first)[0, 1])
+    assert table.regime.fillna(0).tolist() == [2, 0, 1]
+    assert table.outside_range.dropna().tolist() == [False, True]
+    assert table["'=name"][0] == "'=1+1"
+    assert "Predicted 2 of 3 rows" in said
+
+
+def test_predict_writes_text_as_text_and_never_overwrites(mixlasso, model):
+    assert mixlasso("predict", "model.json", "new.csv", "-o", "out.xlsx")[0] == 0
+    cell = openpyxl.load_workbook("out.xlsx").active["A2"]
+    assert (cell.value, cell.data_type) == ("=1+1", "s")
+    before = Path("new.csv").read_bytes()
+    assert mixlasso("predict", "model.json", "new.csv", "-o", "new.csv")[0] == 1
+    assert Path("new.csv").read_bytes() == before
+
+
+def test_predict_names_an_unseen_category(mixlasso, model):
+    Path("new.csv").write_text("area,age,side\n50,3,east\n")
+    status, _, said = mixlasso("predict", "model.json", "new.csv")
+    assert (status, "'east', unseen" in said) == (1, True)
