@@ -143,7 +143,7 @@ def test_true_regimes_warrant_a_mixture_and_are_described(chapters):
     shown = chapters(regimes)
     assert "A mixture is warranted for y" in shown["abstract"]
     assert "has 2 components, which differ most in a." in shown["5-conclusions"]
-    assert re.search(r"Joint \| 1 \| a ≤ −?0\.\d+ \|", shown["4-estimation"])
+    assert re.search(r"Joint \| 1 \| a\s≤\s−?0\.\d+ \|", shown["4-estimation"])
     assert re.search(
         r"For y, the (joint|two-stage) Mixture Lasso is recommended", shown["5-conclusions"]
     )

@@ -16,7 +16,9 @@ DEGREE = 3
 FOREST_TREES = 100
 BOOSTING_TREES = 1000
 BOOSTING_DEPTH = 5
-MANY_ROWS = 5000  # past this, boosting bins its inputs and each forest tree draws this many rows
+BOOSTING_PATIENCE = 50  # rounds without a gain after which boosting on histograms stops
+MANY_CELLS = 10_000  # past this, exact splits would take boosting minutes
+MANY_ROWS = 5000  # past this, each tree of the forest draws this many rows
 MANY_VARIABLES = 100  # past this, a split of a tree looks at this many variables, drawn at random
 
 
@@ -68,6 +70,11 @@ def product_terms(training: Training, slopes: np.ndarray) -> dict[Model, list[tu
     }
 
 
+def needs_histograms(rows: int, variables: int) -> bool:
+    """Whether boosting bins its inputs, and stops once some held-back training rows say so."""
+    return rows * min(variables, MANY_VARIABLES) > MANY_CELLS
+
+
 def _products(design: np.ndarray, terms: list[tuple[int, ...]]) -> np.ndarray:
     columns = design.shape[1]
     wide = np.empty((len(design), columns + len(terms)), order="F")
@@ -93,9 +100,14 @@ def _ensembles(coded: np.ndarray, seed: int) -> dict[Model, Any]:
     forest = ensemble.RandomForestRegressor(
         FOREST_TREES, max_samples=min(rows, MANY_ROWS), **shared
     )
-    if rows > MANY_ROWS:
+    if needs_histograms(rows, variables):
         boosting = ensemble.HistGradientBoostingRegressor(
-            max_iter=BOOSTING_TREES, max_depth=BOOSTING_DEPTH, early_stopping=True, **shared
+            max_iter=BOOSTING_TREES,
+            max_depth=BOOSTING_DEPTH,
+            min_samples_leaf=5,
+            early_stopping=True,
+            n_iter_no_change=BOOSTING_PATIENCE,
+            **shared,
         )
     else:
         boosting = ensemble.GradientBoostingRegressor(

@@ -104,8 +104,8 @@ class ConclusionsSection(ModelSection):
         for model, responses in self.grouped(choice).items():
             kind = "lasso" if model is Model.LASSO else "mixture"
             yield self.say("advice", kind, model=self.model(model), responses=self.some(responses))
-        if responses := self.grouped(coverage).get(Coverage.UNDER):
-            yield self.say("advice.narrow", responses=self.some(responses))
+        if narrow := self.grouped(coverage).get(Coverage.UNDER):
+            yield self.say("advice.narrow", responses=self.some(narrow))
 
     def _new_groups(self) -> Iterator[Markdown]:
         def remedy(name: str) -> str:

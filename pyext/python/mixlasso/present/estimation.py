@@ -91,7 +91,7 @@ class EstimationSection(ModelSection):
 
     def tuning(self) -> Markdown:
         """Reads the two tables above."""
-        return self.each_response(self._tuning)
+        return self.each_alike(self._tuning)
 
     def lasso_table(self) -> Table:
         """The lasso's coefficients, a column per response."""
@@ -111,7 +111,10 @@ class EstimationSection(ModelSection):
         """The coefficient path and the cross-validation curve."""
 
         def draw(figure: "matplotlib.figure.Figure") -> None:
+            from matplotlib.ticker import LogLocator
+
             names = self.study.responses
+            figure.set_layout_engine("constrained", wspace=0.06, hspace=0.05)
             axes = theme.panels(figure, 2 * len(names), height=3.0)
             for name, left, right in zip(names, axes[::2], axes[1::2], strict=True):
                 lasso, code = holdout_fits(self.run, name).lasso_cv, self.lang.code
@@ -121,6 +124,7 @@ class EstimationSection(ModelSection):
                 lasso.plot(ax=right, lang=code)
                 for ax in (left, right):
                     ax.set_title(self.title(name))
+                    ax.xaxis.set_major_locator(LogLocator(numticks=5))
 
         return self.figure("path", draw)
 
@@ -135,10 +139,6 @@ class EstimationSection(ModelSection):
     def components_table(self) -> list[Table]:
         """Per response and mixture, the components side by side, in blocks that fit the page."""
         return [table for name, kind, _ in self.mixtures() for table in self._tables(name, kind)]
-
-    def component_tables(self) -> list[Markdown]:
-        """References to the tables of `components_table`."""
-        return [Markdown(f"@tbl-{table.name}") for table in self.components_table()]
 
     def components(self) -> Markdown:
         """Each mixture's tables, followed by their reading."""
@@ -178,10 +178,10 @@ class EstimationSection(ModelSection):
             return Cell(self.text("collapsed"))
         return Cell(mixture.candidates.loc[size, column], spec)
 
-    def _tuning(self, name: str) -> Iterator[Markdown]:
+    def _tuning(self, name: str, responses: object) -> Iterator[Markdown]:
         found = self.estimate(name)
         sizes = {kind.value: mixture.n_components for kind, mixture in found.mixtures.items()}
-        yield self.say("sizes", response=self.label(name), **sizes)
+        yield self.say("sizes", response=responses, **sizes)
         if max(sizes.values()) == 1:
             yield self.say("one_component")
         limited = [k for k, m in found.mixed.items() if m.at_limit]

@@ -74,6 +74,7 @@ class EvaluationSection(ModelSection):
                 if model is models[0]:
                     ax.set_ylabel(theme.shorten(self.label(name, unit=True), 22))
             figure.supxlabel(self.text("axis.predicted"), fontsize="medium")
+            figure.supylabel(self.text("axis.actual"), fontsize="medium")
             figure.legend(*axes[-1].get_legend_handles_labels(), loc="outside upper right", ncols=2)
 
         return self.figure("holdout", draw)

@@ -69,6 +69,7 @@ class ExtensionsSection(ModelSection):
             "screened": screened,
             "trees": True,
             "many_rows": any(len(fold.train) > rivals.MANY_ROWS for fold in folds),
+            "histograms": any(rivals.needs_histograms(len(f.train), variables) for f in folds),
             "many_variables": variables > rivals.MANY_VARIABLES,
             "elastic_net": True,
             "together": len(self.study.responses) > 1,

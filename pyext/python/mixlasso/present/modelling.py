@@ -130,6 +130,11 @@ class ModelSection(Section):
         rest, formats = [row[1:] for row in rows], table.formats[1:] or table.formats
         return replace(table, header=table.header[1:], rows=rest, formats=formats, merge=merge - 1)
 
+    @staticmethod
+    def cite(tables: Iterable[Table]) -> list[Markdown]:
+        """References to tables whose number depends on the results."""
+        return [Markdown(f"@tbl-{table.name}") for table in tables]
+
     def title(self, response: str) -> str:
         """A response's name above a panel."""
         return theme.shorten(opening(self.label(response)), 34)

@@ -1,5 +1,6 @@
 """Bab IV, estimation: what the components are, and which rows the gates send to them."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..analysis.estimation import TRAITS, MixtureEstimate, assignments
+from ..analysis.estimation import TRAITS, assignments
 from ..analysis.fitting import Model
 from ..language.markdown import Markdown
 from ..models.mixture.regimes import Condition, Rule
@@ -27,16 +28,11 @@ class RegimesSection(ModelSection):
 
     def profiles_table(self) -> list[Table]:
         """Per response, each component's rows in the variables that best tell them apart."""
-        names = [name for name in self.study.responses if self.estimate(name).mixed]
-        return [self._profiles(name, number) for number, name in enumerate(names, 1)]
-
-    def profile_tables(self) -> list[Markdown]:
-        """References to the tables of `profiles_table`."""
-        return [Markdown(f"@tbl-{table.name}") for table in self.profiles_table()]
+        return [self._profiles(name, number) for number, name in enumerate(self._mixed, 1)]
 
     def components_figure(self) -> Figure | None:
         """The response within each component."""
-        shown = self._mixtures()
+        shown = self.other(EstimationSection).mixtures()
 
         def draw(figure: "matplotlib.figure.Figure") -> None:
             for ax, (name, kind, mixture) in zip(
@@ -50,34 +46,17 @@ class RegimesSection(ModelSection):
         """Reads the profiles and the figure."""
         return self.each_response(self._describe)
 
-    def gate_table(self) -> Table | None:
-        """The conditions under which each gate prefers each component."""
-        rows = [
-            (
-                name,
-                self.heading(kind),
-                number,
-                self._rule(name, rule),
-                rule.rows,
-                rule.agreement if rule.rows else None,
-            )
-            for name, kind, mixture in self._mixtures()
-            for number, rule in enumerate(mixture.rules, 1)
-        ]
-        return (
-            self.blocks(
-                "gate", rows, formats=["", "", "", "", "", "2"], merge=2, note=self.note("gate")
-            )
-            if rows
-            else None
-        )
+    def gate_table(self) -> list[Table]:
+        """Per response, the conditions under which each gate prefers each component."""
+        return [self._gate(name, number) for number, name in enumerate(self._mixed, 1)]
 
     def gates(self) -> Markdown:
         """Reads the gates."""
         return self.each_response(self._gates)
 
-    def _mixtures(self) -> list[tuple[str, Model, MixtureEstimate]]:
-        return self.other(EstimationSection).mixtures()
+    @property
+    def _mixed(self) -> list[str]:
+        return [name for name in self.study.responses if self.estimate(name).mixed]
 
     def _profiles(self, name: str, number: int) -> Table:
         mixtures = self.estimate(name).mixed
@@ -125,6 +104,7 @@ class RegimesSection(ModelSection):
             medianprops={"color": theme.BLACK},
             boxprops={"linewidth": 0.7},
         )
+        ax.tick_params(axis="x", labelsize=7.5 if count < 10 else 6)
         ax.set(
             title=self.heading(kind),
             xlabel=self.text("axis.component"),
@@ -146,6 +126,15 @@ class RegimesSection(ModelSection):
                 response_share=mixture.response_separation,
             )
 
+    def _gate(self, name: str, number: int) -> Table:
+        rows = [
+            (self.heading(kind), k, self._rule(name, rule), rule.rows, Cell(rule.agreement, "2"))
+            for kind, mixture in self.estimate(name).mixed.items()
+            for k, rule in enumerate(mixture.rules, 1)
+        ]
+        note, response = self.note("gate"), self.label(name)
+        return self.table("gate", rows, merge=1, note=note, suffix=f"-{number}", response=response)
+
     def _rule(self, name: str, rule: Rule) -> str:
         if not rule.rows:
             return self.text("rule.never")
@@ -155,7 +144,7 @@ class RegimesSection(ModelSection):
         for variable, conditions in groupby(rule.conditions, lambda c: sources[c.column]):
             write = self._levels if variable in self.study.categories else self._bounds
             parts.append(write(variable, list(conditions)))
-        return "; ".join(parts)
+        return re.sub(r" ([<>≤=]) ", "\u00a0\\1\u00a0", "; ".join(parts))
 
     def _levels(self, variable: str, conditions: list[Condition]) -> str:
         """Conditions on a category's dummies, as the levels that they admit or shut out."""

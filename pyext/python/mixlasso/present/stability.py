@@ -30,15 +30,11 @@ class StabilitySection(ModelSection):
 
     def frequency_table(self) -> Table:
         """Selection frequency, and the typical size of the slope where it is selected."""
-        rows = []
-        for name in self.study.responses:
-            found = evaluate(self.run, name)
-            for variable in self._variables(name):
-                row: list[object] = [name, self.label(variable)]
-                for model in SELECTORS:
-                    row.append(Cell(found.frequency.loc[variable, model], "0%"))
-                    row += self.cells(name, [found.magnitude.loc[variable, model]])
-                rows.append(row)
+        rows = [
+            (name, self.label(variable), *(self._frequency(name, variable, m) for m in SELECTORS))
+            for name in self.study.responses
+            for variable in self._variables(name)
+        ]
         note = self.note("frequency", of=self.sample.X.shape[1])
         return self.blocks("frequency", rows, note=note)
 
@@ -102,6 +98,11 @@ class StabilitySection(ModelSection):
                 yield self.say("mixture", kind, model=self.model(mixture), added=added, lost=lost)
         if gating := found.only_in_gate:
             yield self.say("gate", variables=self.labels(gating))
+
+    def _frequency(self, name: str, variable: str, model: Model) -> str:
+        found = evaluate(self.run, name)
+        share = self.lang.format(found.frequency.loc[variable, model], "0%")
+        return f"{share} ({self.amount(name, found.magnitude.loc[variable, model])})"
 
     def _variables(self, name: str) -> list[str]:
         return self.leading(evaluate(self.run, name).frequency.sum(axis=1))
