@@ -1,7 +1,6 @@
 # What both editions share. `quarto render` gives the Indonesian one, `--profile en` the English.
 project:
   output-dir: _output
-  resources: "!.mixlasso_cache" # every format embeds its figures
 
 profile:
   group:

@@ -54,7 +54,10 @@
   set par(justify: false, leading: 0.45em, first-line-indent: 0pt)
   show table.cell.where(y: 0): strong
   context {
-    set text(size: 9pt) if it.columns.len() > 4 and measure(it).width > text-width
+    let crowded = it.columns.first() != auto or measure(it).width > text-width
+    set text(size: 9pt) if crowded and it.columns.len() > 3
+    // A very long name may break anywhere, rather than run into the next column.
+    show regex("[\\w.]{18,}"): name => if crowded { name.text.clusters().join(sym.zws) } else { name }
     context {
       let long = measure(it, width: text-width).height > 12cm
       // Sticky, so that a note stays with its table.

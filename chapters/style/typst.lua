@@ -1,5 +1,9 @@
 -- Hands thesis.lua's numbered parts to the functions of thesis.typ.
 
+local widths = require("widths")
+
+local LINE = 104 -- characters of small table text across the page
+
 local typst = {}
 
 local function raw(code, ...)
@@ -25,6 +29,8 @@ function typst.heading(heading, label)
 end
 
 function typst.table(tbl)
+  local specs, unwrapped = widths(tbl, LINE)
+  if unwrapped > 1.1 * LINE then tbl.colspecs = specs end
   tbl.classes = { "typst:no-figure" }
   return raw("%s", pandoc.write(pandoc.Pandoc { tbl }, "typst", { wrap_text = "none" }))
 end

@@ -1,5 +1,9 @@
 -- How thesis.lua's numbered parts look in Word. The styles are those of reference.docx.
 
+local widths = require("widths")
+
+local LINE = 86 -- characters of table text across the page
+
 local word = {}
 
 local function xml(text)
@@ -30,32 +34,8 @@ function word.heading(heading, label)
   return heading
 end
 
-local LINE, PADDING = 90, 4 -- characters of table text across the page, and between two cells
-
--- Each column gets room for its longest word; what is left goes to those whose text would wrap.
 function word.table(tbl)
-  local least, most = {}, {}
-  local function measure(rows, is_header)
-    for _, row in ipairs(rows) do
-      for j, cell in ipairs(row.cells) do
-        local text = pandoc.utils.stringify(cell.contents)
-        for piece in text:gmatch("[^ ]+") do least[j] = math.max(least[j] or 1, utf8.len(piece)) end
-        most[j] = math.max(most[j] or 1, math.min(utf8.len(text), is_header and 14 or LINE))
-      end
-    end
-  end
-  measure(tbl.head.rows, true)
-  for _, body in ipairs(tbl.bodies) do measure(body.body) end
-  local needed, wanted = 0, 0
-  for j = 1, #tbl.colspecs do
-    least[j] = (least[j] or 1) + PADDING
-    most[j] = math.max(most[j] + PADDING, least[j]) - least[j]
-    needed, wanted = needed + least[j], wanted + most[j]
-  end
-  local granted = math.max(0, math.min(1, (LINE - needed) / math.max(wanted, 1)))
-  tbl.colspecs = tbl.colspecs:map(function(spec, j)
-    return { spec[1], (least[j] + granted * most[j]) / (needed + granted * wanted) }
-  end)
+  tbl.colspecs = widths(tbl, LINE)
   tbl.attributes["tbl-colwidths"] = "true"
   return tbl:walk { Plain = function(text) return styled("Table Text", pandoc.Para(text.content)) end }
 end

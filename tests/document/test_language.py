@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
 from mixlasso.errors import InputError
 from mixlasso.language.language import Language, Phrase
 from mixlasso.language.markdown import WORD_JOINER, Markdown, escape, plain
+from mixlasso.plots import theme
 from mixlasso.present.table import Cell, Table
 
 ID, EN = Language("id"), Language("en")
@@ -89,3 +91,18 @@ def test_a_table_keeps_its_columns_and_its_raw_values():
         r"|  | y | 50\% |",
     ]
     assert table.values() == [["a|b c", "x", 1.23456], ["a|b c", "y", 0.5]]
+
+
+@pytest.mark.parametrize(
+    ("scale", "limits", "expected"),
+    [
+        ("linear", (-0.3, 0.3), {"−0,2", "0", "0,1"}),
+        ("linear", (0, 4e7), {"0", "20 juta"}),
+        ("linear", (0, 4e-14), {"2 × 10⁻¹⁴"}),
+        ("log", (1e-6, 1), {"10⁻⁶", "0,01"}),
+    ],
+)
+def test_ticks_follow_the_language(scale, limits, expected):
+    with theme.drawing(Figure().subplots(), ID) as ax:
+        ax.set(xscale=scale, xlim=limits)
+    assert expected <= {label.get_text().replace("\u00a0", " ") for label in ax.get_xticklabels()}

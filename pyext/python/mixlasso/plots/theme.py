@@ -4,7 +4,7 @@ import math
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -95,23 +95,36 @@ def localise(ax: "Axes", lang: Language) -> None:
     """Write the numeric ticks of `ax` in `lang`. Ticks with their own labels stay as they are."""
     from matplotlib import ticker
 
-    def label(value: float, _position: int | None = None) -> str:
-        return lang.number(value, digits=12).replace("1\u00a0×\u00a0", "")
-
     for name in ("xaxis", "yaxis", "zaxis"):
         axis = getattr(ax, name, None)
         if axis is None:
             continue
+        low, high = sorted(axis.get_view_interval())
         if isinstance(axis.get_major_formatter(), ticker.LogFormatter):
             # Minor ticks are slow to draw, and needed only where few decades are in view.
-            low, high = sorted(axis.get_view_interval())
             if 0 < high < 100 * low:
                 axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
             axis.set_minor_locator(ticker.NullLocator())
-        if isinstance(axis.get_major_formatter(), ticker.ScalarFormatter | ticker.LogFormatter):
-            axis.set_major_formatter(ticker.FuncFormatter(lambda v, _: label(round(v, 12))))
+            axis.set_major_formatter(partial(_tick, lang, 0.0))
+        elif isinstance(axis.get_major_formatter(), ticker.ScalarFormatter):
+            long_labels = not 0.01 < max(-low, high) < 1e4
+            if (
+                long_labels
+                and name == "xaxis"
+                and isinstance(axis.major.locator, ticker.AutoLocator)
+            ):
+                axis.major.locator.set_params(nbins=4)
+            axis.set_major_formatter(partial(_tick, lang, 1e-9 * (high - low)))
     for child in ax.child_axes:
         localise(child, lang)  # type: ignore[arg-type]
+
+
+def _tick(lang: Language, noise: float, value: float, _position: int | None = None) -> str:
+    for size, word in ((1e9, "billions"), (1e6, "millions")):
+        if size <= abs(value) < 1000 * size:
+            return lang.text("common.tick", word, number=lang.number(value / size, digits=10))
+    text = lang.number(value if abs(value) > noise else 0, digits=10)
+    return text.removeprefix("1\u00a0×\u00a0")
 
 
 def panels(

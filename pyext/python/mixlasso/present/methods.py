@@ -118,7 +118,7 @@ class MethodsSection(Section):
         }
         for mixture in MIXTURES:
             model = fits.models[mixture]
-            parts[self.lang.text("models.prose", mixture)] = {
+            parts[self.text("flow", mixture)] = {
                 "components": model.max_components_,
                 "criterion": self.text("criterion", mixture),
                 "starts": model.n_init_,
