@@ -1,6 +1,7 @@
 """Independent tasks (outer folds, subsamples, simulations), run through joblib."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from joblib import Parallel, delayed
@@ -25,5 +26,6 @@ def run_tasks(
     """
     parallel = Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator")
     with threadpool_limits(1):
-        results = parallel(delayed(task)(item) for item in items)
+        # As an argument, an array would go to one Dask worker alone, and be lost with it.
+        results = parallel(delayed(partial(task, item))() for item in items)
         return list(tqdm(results, total=len(items), desc=progress, disable=progress is None))

@@ -31,6 +31,7 @@ pub struct Experts<'a> {
     /// One column per component.
     pub coef: Mat<f64>,
     pub sigma: Vec<f64>,
+    sizes: Vec<f64>,
     rows: &'a Rows,
     settings: ExpertSettings,
     solver: Solver,
@@ -45,6 +46,7 @@ pub struct Experts<'a> {
 impl<'a> Experts<'a> {
     pub fn new(rows: &'a Rows, settings: ExpertSettings, coef: Mat<f64>, sigma: Vec<f64>) -> Self {
         Self {
+            sizes: vec![0.0; sigma.len()],
             coef,
             sigma,
             rows,
@@ -93,6 +95,7 @@ impl<'a> Experts<'a> {
         if size < self.settings.min_size {
             return false;
         }
+        self.sizes[k] = size;
         let variance = self.centre(size);
         let strength = match self.settings.shrinkage {
             Shrinkage::PerComponent(alpha) => alpha,
@@ -114,16 +117,25 @@ impl<'a> Experts<'a> {
         let explained =
             simd::dot(&self.slopes, &self.cross) + simd::dot(&self.slopes, self.solver.gradient());
         self.sigma[k] = (variance - explained).max(0.0).sqrt().max(self.settings.sigma_floor);
+        true
+    }
 
-        // The likelihood of a component that can nearly interpolate its rows means nothing.
-        let selected = self.slopes.iter().filter(|slope| **slope != 0.0).count();
-        self.sigma.len() == 1 || size >= (selected + 3) as f64
+    /// The likelihood of a component that all but interpolates its rows means nothing. Nor does
+    /// that of a small one far tighter than the rest: some plane always passes near a few rows.
+    fn is_spurious(&self, k: usize) -> bool {
+        let typical = simd::dot(&self.sizes, &self.sigma) / simd::sum(&self.sizes);
+        let parameters =
+            2.0 + self.coef.col(k).iter().skip(1).filter(|b| **b != 0.0).count() as f64;
+        self.sizes[k] < parameters + 1.0
+            || (self.sizes[k] < 4.0 * parameters && self.sigma[k] < 0.1 * typical)
     }
 }
 
 impl Components for Experts<'_> {
     fn update(&mut self, mass: &Mat<f64>) -> bool {
-        (0..self.sigma.len()).all(|k| self.update_one(k, mass.col_as_slice(k)))
+        let count = self.sigma.len();
+        (0..count).all(|k| self.update_one(k, mass.col_as_slice(k)))
+            && (count == 1 || !(0..count).any(|k| self.is_spurious(k)))
     }
 
     fn log_density(&self, out: &mut Mat<f64>) {

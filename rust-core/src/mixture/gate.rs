@@ -8,7 +8,7 @@ use crate::quadratic::{Problem, Solver};
 use crate::simd;
 
 /// The gate's ridge as a share of its l1 penalty; it makes the solution unique.
-pub const RIDGE: f64 = 1e-3;
+pub const RIDGE: f64 = 0.02;
 
 pub struct ConstantGate {
     pub shares: Vec<f64>,

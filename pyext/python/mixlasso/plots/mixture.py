@@ -52,8 +52,8 @@ def draw_gate(
         for k, column in enumerate(shares.T):
             height = np.bincount(bins, column) / sizes
             hatch = "////" if k // len(theme.COLOURS) % 2 else None
-            style = {"color": _colour(k), "hatch": hatch, "edgecolor": "white", "linewidth": 0.4}
-            ax.bar(range(len(sizes)), height, bottom=bottom, label=str(k + 1), **style)
+            style: dict = {"color": _colour(k), "hatch": hatch, "edgecolor": "white"}
+            ax.bar(range(len(sizes)), height, bottom=bottom, label=str(k + 1), lw=0.4, **style)
             bottom += height
         ax.set_xticks(range(len(sizes)), centres, rotation=90 if len(sizes) > 12 else 0)
         ax.set(xlabel=theme.shorten(name, 60), ylabel=words.text("mixture.probability"))

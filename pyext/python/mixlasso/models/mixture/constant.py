@@ -59,12 +59,11 @@ def _first_stage(task: Task) -> tuple[Outcome, Floats]:
 
 
 def _solutions(task: Task, data: Data, alpha: float) -> dict[int, Solution | None]:
-    training = Training(data, scale_x=task.standardize, scale_y=False)
-    floor = SIGMA_FLOOR * training.y_spread
+    training = Training(data, scale_x=task.standardize)
     settings = core.Settings(
-        alpha=alpha,
+        alpha=alpha / training.y_scale,
         gate_alpha=None,
-        sigma_floor=floor,
+        sigma_floor=SIGMA_FLOOR,
         min_size=task.min_share * training.count,
         max_steps=_MAX_STEPS,
         relative=_TOLERANCE,
@@ -74,7 +73,7 @@ def _solutions(task: Task, data: Data, alpha: float) -> dict[int, Solution | Non
     for count in task.counts:
         if count == 1:
             line = Lasso(alpha, **task.shared).fit(data.expert_x, data.y, data.weights)
-            solutions[1] = Solution.from_line(data, line, alpha, floor)
+            solutions[1] = Solution.from_line(data, line, alpha, SIGMA_FLOOR * training.y_scale)
             continue
         starts = [response_start(data.y, count, rng, jitter=i > 0) for i in range(task.starts)]
         fits = core.fit([(training.rows, start, settings) for start in starts], task.n_jobs)
@@ -82,7 +81,7 @@ def _solutions(task: Task, data: Data, alpha: float) -> dict[int, Solution | Non
         solutions[count] = best and Solution.from_fit(
             training,
             best,
-            components=replace(training.components(best), spread=best.sigma),
+            components=replace(training.components(best), spread=best.sigma * training.y_scale),
             alpha=alpha,
             gate_alpha=0.0,
             component_alphas=np.full(count, alpha),

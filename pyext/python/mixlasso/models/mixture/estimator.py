@@ -28,6 +28,8 @@ from .task import Outcome, Solution, Task, splits_among
 from .training import Data
 
 MAX_COMPONENTS = 64
+# Among so few groups, which ones share a fold would sway the choice, so each gets its own.
+FEW_GROUPS = 12
 
 
 class Gate(NamedTuple):
@@ -69,7 +71,8 @@ class MixtureLasso(FittedMixture, RegressorMixin, BaseEstimator):
         For the joint gate they weigh against the mean log-likelihood, with y standardised. For
         the others, `alpha` is the penalty of each component's weighted lasso during EM.
     cv : int, splitter, list of (train, test) or None
-        The inner folds. With None the joint gate does no tuning and no calibration, and BIC
+        The inner folds; a count with up to 12 groups leaves out one group at a time. With None
+        the joint gate does no tuning and no calibration, and BIC
         chooses among the candidates.
     n_init : int, optional
         Starts for each mixture, or for each split of a component: 4 for the joint gate, else 3.
@@ -196,12 +199,12 @@ class MixtureLasso(FittedMixture, RegressorMixin, BaseEstimator):
             raise InputError("expert_columns must name at least one variable.")
         data = Data(x, y, weights, experts, _positions("gate_columns", self.gate_columns, columns))
         seed = int(np.random.default_rng(self.random_state).integers(2**31))
-        splits: Splits = []
-        if self.cv is not None:
-            splits = resolve_splits(self.cv, x, y, groups, random_state=seed)
-        units = (
-            None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
-        )
+        units, cv = None, self.cv
+        if groups is not None:
+            units, names = pd.factorize(np.ravel(groups), use_na_sentinel=False)
+            if isinstance(cv, Integral) and len(names) <= FEW_GROUPS:
+                cv = max(int(cv), len(names))
+        splits = [] if cv is None else resolve_splits(cv, x, y, units, random_state=seed)
         if not weights.all():
             kept = np.flatnonzero(weights)
             data, splits = data.take(kept), _renumbered(splits, weights > 0)

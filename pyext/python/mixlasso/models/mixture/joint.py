@@ -41,7 +41,7 @@ class _Joint:
 
     @cached_property
     def training(self) -> Training:
-        return Training(self.data, scale_x=self.task.standardize, scale_y=True)
+        return Training(self.data, scale_x=self.task.standardize)
 
     def direct(self) -> Outcome:
         """Without cross-validation: varied starts for each size, and BIC."""
@@ -49,7 +49,7 @@ class _Joint:
         for count in self.task.counts:
             penalties = self.objective.initial(count, self.objective.noise)
             solutions[count] = self._climbed(self._fresh(count, penalties), penalties)
-        return Outcome(solutions, lowest_bic(solutions, self.rows))
+        return Outcome(solutions, self._by_bic(solutions))
 
     def cross_validated(self) -> Outcome:
         search = Search(self.objective)
@@ -65,7 +65,7 @@ class _Joint:
         if self.task.criterion == "bic":
             for count, candidate in best_of_size.items():
                 solutions[count] = self._finished(search, candidate)
-            return self._outcome(solutions, lowest_bic(solutions, self.rows))
+            return self._outcome(solutions, self._by_bic(solutions))
         chosen = None
         while candidates and not chosen:
             candidate = candidates.pop(simplest_adequate([other.score for other in candidates]))
@@ -73,6 +73,32 @@ class _Joint:
         for count, candidate in best_of_size.items():
             solutions[count] = solutions[count] or self._sketched(search, candidate)
         return self._outcome(solutions, chosen)
+
+    def _by_bic(self, solutions: dict[int, Solution | None]) -> Solution | None:
+        """The lowest BIC, once each mixture in `solutions` has the penalties that suit BIC."""
+        for count, solution in solutions.items():
+            if solution and count > 1 and len(solutions) > 1:
+                solutions[count] = self._thinned(self._thinned(solution, "alpha"), "gate_alpha")
+        return lowest_bic(solutions, self.rows)
+
+    def _thinned(self, solution: Solution, name: str) -> Solution:
+        """Doubles a penalty until BIC has clearly passed its least value."""
+        best = current = solution
+        while (
+            getattr(self.task, name) is None and current.bic(self.rows) < best.bic(self.rows) + 10
+        ):
+            value = 2 * getattr(current, name)
+            penalties = replace(Penalties(current.alpha, current.gate_alpha), **{name: value})
+            start = self.training.start_at(current.components)
+            fits = (
+                self._run([start], penalties, FINAL) if self.objective.allows(name, value) else []
+            )
+            if not fits:
+                break
+            current = self._solution(fits[0], penalties, fits[0].trace)
+            best = min(best, current, key=lambda found: found.bic(self.rows))
+        tuned = {key: getattr(solution, key) for key in ("calibration", "cv_loss", "cv_rmse")}
+        return replace(best, **tuned)
 
     def _outcome(self, solutions: dict[int, Solution | None], chosen: Solution | None) -> Outcome:
         # The folds may be too small for a size that all rows together can carry.
@@ -159,7 +185,7 @@ class _Joint:
 
         losses = np.array([loss(self.training.components(fit)) for fit in fits])
         losses = losses.clip(min=(1 + 5 * CRPS_SLACK) * losses.min())
-        return [fits[i] for i in np.lexsort(([-fit.objective for fit in fits], losses))]
+        return [fits[i] for i in np.lexsort(np.array([[-fit.objective for fit in fits], losses]))]
 
     def _solution(self, fit: core.Fit, penalties: Penalties, trace: np.ndarray) -> Solution:
         training = self.training

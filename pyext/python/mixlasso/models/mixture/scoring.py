@@ -28,6 +28,13 @@ class Score:
     def loss(self) -> float:
         return float(self.crps.sum())
 
+    def matches(self, others: Sequence["Score"]) -> bool:
+        """Whether it is all but as good as the best of `others`, by both losses."""
+        return (
+            self.loss <= (1 + CRPS_SLACK / 2) * min(other.loss for other in others)
+            and self.log_loss.sum() <= min(other.log_loss.sum() for other in others) + LOG_SLACK
+        )
+
     def improves_on(self, others: Sequence["Score"]) -> bool:
         return (
             self.loss < (1 - CRPS_SLACK) * min(other.loss for other in others)
@@ -55,7 +62,8 @@ class HeldOut:
 
     def total(self, mean: Floats, density: Floats, crps: Floats) -> Score:
         log_loss = -np.log(density + self.outlier_density)
-        crps, log_loss = (np.bincount(self.units, self.shares * loss) for loss in (crps, log_loss))
+        parts = [np.bincount(self.units, self.shares * loss) for loss in (crps, log_loss)]
+        crps, log_loss = np.array(parts, np.float64)
         return Score(crps, log_loss, float(np.sqrt(self.shares @ (self.y - mean) ** 2)))
 
     def calibration(self, models: Sequence[Components]) -> Calibration:

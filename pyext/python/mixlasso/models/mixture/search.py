@@ -48,7 +48,7 @@ class Search:
             return rows if len(rows) <= SEARCH_ROWS else rng.choice(rows, SEARCH_ROWS, False)
 
         self.trainings = [
-            Training(task.data.take(limited(train)), scale_x=task.standardize, scale_y=True)
+            Training(task.data.take(limited(train)), scale_x=task.standardize)
             for train, _ in task.splits
         ]
         tests = [limited(test) for _, test in task.splits]
@@ -105,24 +105,26 @@ class Search:
                 return
 
     def _tuned(self, candidate: Candidate, name: str, step: float) -> Candidate:
-        """Multiplies a penalty by `step` while that helps; failing that, divides it."""
+        """Multiplies a penalty by `step` while that does no harm, or divides it while it helps."""
         if getattr(self.task, name) is not None:
             return candidate
-        for factor, gain in ((step, 1e-6), (1 / step, CRPS_SLACK)):
-            best = candidate
-            while True:
-                value = getattr(best.penalties, name) * factor
-                penalties = replace(best.penalties, **{name: value})
-                if not self.objective.allows(name, value):
-                    break
-                fits = core.fit(self._runs(best, penalties), self.task.n_jobs)
-                moved = self._after(best, best.count, penalties, fits)
-                if not moved or moved.score.loss >= (1 - gain) * best.score.loss:
-                    break
-                best = moved
-            if best is not candidate:
-                return best
-        return candidate
+        best, scores = candidate, [candidate.score]
+        while (heavier := self._moved(best, name, step)) and heavier.score.matches(scores):
+            best = heavier
+            scores.append(best.score)
+        while len(scores) == 1 and (lighter := self._moved(best, name, 1 / step)):
+            if lighter.score.loss >= (1 - CRPS_SLACK) * best.score.loss:
+                break
+            best = lighter
+        return best
+
+    def _moved(self, candidate: Candidate, name: str, factor: float) -> Candidate | None:
+        value = getattr(candidate.penalties, name) * factor
+        if not self.objective.allows(name, value):
+            return None
+        penalties = replace(candidate.penalties, **{name: value})
+        fits = core.fit(self._runs(candidate, penalties), self.task.n_jobs)
+        return self._after(candidate, candidate.count, penalties, fits)
 
     def _runs(self, candidate: Candidate, penalties: Penalties) -> list[Run]:
         # Among many small components a long climb mostly starves some, and predicts no better.

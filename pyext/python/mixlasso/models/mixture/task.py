@@ -34,10 +34,12 @@ class Task:
 
     def lasso(self, data: Data, splits: Splits, alphas: int = 100) -> LassoCV:
         """The cross-validated lasso on the experts' columns."""
-        # The usual grid ends where its bias still exceeds the noise of very precise data.
-        ratio = 1e-6 if len(data.y) > 2 * len(data.expert_columns) else None
-        model = LassoCV(alphas=alphas, cv=splits, alpha_min_ratio=ratio, **self.shared)
-        return model.fit(data.expert_x, data.y, data.weights)
+        model = LassoCV(alphas=alphas, cv=splits, **self.shared)
+        model.fit(data.expert_x, data.y, data.weights)
+        if model.alpha_ == model.alphas_[-1] and np.sqrt(model.cv_mean_[-1]) < 0.1 * data.y_spread:
+            # On data this precise, the usual grid ends where its bias still exceeds the noise.
+            model.set_params(alpha_min_ratio=1e-7).fit(data.expert_x, data.y, data.weights)
+        return model
 
     @property
     def shared(self) -> dict[str, Any]:

@@ -46,10 +46,11 @@ class Data:
 class Training:
     """`data` centred and scaled by its own moments, with weights that average one."""
 
-    def __init__(self, data: Data, *, scale_x: bool, scale_y: bool) -> None:
+    def __init__(self, data: Data, *, scale_x: bool) -> None:
         self.count, self.width = data.x.shape
         self.weights = data.weights / data.weights.mean()
-        y, self.y_center, self.y_spread = _standardized(data.y, self.weights)
+        y, y_center, y_scale = _standardized(data.y, self.weights)
+        self.y_center, self.y_scale = float(y_center), float(y_scale)
         x, center, spread = _standardized(data.x, self.weights)
         usable = np.union1d(data.expert_columns, data.gate_columns)
         varying = usable[x[:, usable].any(axis=0)]
@@ -57,14 +58,13 @@ class Training:
         self.screened_out = len(varying) - len(self.columns)
         self.center = center[self.columns]
         self.scale = spread[self.columns] if scale_x else np.ones(len(self.columns))
-        self.y_scale = self.y_spread if scale_y else 1.0
         x = np.take(x, self.columns, axis=1)
         x *= spread[self.columns] / self.scale
         experts, gate = (
             np.flatnonzero(np.isin(self.columns, allowed))
             for allowed in (data.expert_columns, data.gate_columns)
         )
-        self.rows = core.Rows(x, y * (self.y_spread / self.y_scale), self.weights, experts, gate)
+        self.rows = core.Rows(x, y, self.weights, experts, gate)
 
     def components(self, fit: core.Fit) -> Components:
         """The fit in original units."""
