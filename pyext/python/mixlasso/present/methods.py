@@ -3,7 +3,8 @@
 import platform
 from importlib import metadata
 
-from ..analysis.cache import LIBRARIES, code_digest
+from .._core import __version__
+from ..analysis.cache import LIBRARIES
 from ..analysis.estimation import holdout_fits
 from ..analysis.fitting import MIXTURES, ROWS_PER_COLUMN, Fits, Model
 from ..language.markdown import Markdown
@@ -136,7 +137,7 @@ class MethodsSection(Section):
         return self.say(
             "software",
             python=platform.python_version(),
-            version=code_digest()[:8],
+            version=__version__,
             libraries=[f"{name}\u00a0{metadata.version(name)}" for name in LIBRARIES],
         )
 
