@@ -56,6 +56,12 @@ def in_time(_):
     return frame, {"responses": ("y", "z"), "time": "t", "treatment": "x0"}
 
 
+def five_responses(_):
+    X, noise = normal(30, 2)
+    frame = X.assign(**{name: n * X["x0"] + np.roll(noise, n) for n, name in enumerate("vwxyz", 3)})
+    return frame, {"responses": tuple("vwxyz"), "settings": {"outer_folds": 3}}
+
+
 def bending_groups(_):
     """Each site has its own level, which `size` gives away only for the sites that were seen."""
     X, noise = normal(240, 2)
@@ -72,7 +78,7 @@ def grouped(_):
     return frame, {"group": "site", "treatment": "arm", "settings": {"outer_folds": 3}}
 
 
-STUDIES = (one_line, regimes, only_noise, wide, in_time, bending_groups, grouped)
+STUDIES = (one_line, regimes, only_noise, wide, in_time, five_responses, bending_groups, grouped)
 
 
 @pytest.fixture(scope="module")
@@ -101,7 +107,7 @@ def execute(report):
                 exec(block, scope)
                 continue
             value = eval(block or inline, scope)
-            for item in value if isinstance(value, list) else [value]:
+            for item in value if block and isinstance(value, list) else [value]:
                 if isinstance(item, Table | Figure):
                     shown["floats"].append(item)
                     parts.append(item.markdown() if isinstance(item, Table) else item.caption)
@@ -177,3 +183,10 @@ def test_effects_follow_the_treatment(chapters):
     assert "x0 goes with lower z" in abstract
     assert "arm = c, against its reference level" in chapters(grouped)["4-effects"]
     assert not chapters(one_line)["4-effects"]
+
+
+def test_many_responses_share_their_sentences(chapters):
+    shown = chapters(five_responses)
+    assert "Depending on the response" in shown["abstract"]
+    assert "No mixture is needed for all responses" in shown["abstract"]
+    assert "@fig-path-1, @fig-path-2, and @fig-path-3" in shown["4-estimation"]

@@ -6,7 +6,7 @@ from ..analysis.answers import Answer, answer, stronger_rival
 from ..analysis.diagnostics import related_variables
 from ..analysis.evaluation import evaluate
 from ..analysis.extensions import compare_rivals
-from ..analysis.fitting import Model
+from ..analysis.fitting import MIXTURES, Model
 from ..analysis.verdicts import Standing
 from ..language.markdown import Markdown
 from .diagnostics import DiagnosticsSection
@@ -15,6 +15,8 @@ from .exploration import ExplorationSection
 from .modelling import ModelSection
 from .new_shapes import NewShapesSection
 from .stability import StabilitySection
+
+MOST_RESPONSES_IN_BRIEF = 3
 
 
 class AnswersSection(ModelSection):
@@ -34,9 +36,7 @@ class AnswersSection(ModelSection):
 
     def selection(self) -> Markdown:
         """Question 3: what is selected, and how steadily."""
-        return self.paragraph(
-            *self.kept(), self.relation(), *map(self.regimes, self.study.responses)
-        )
+        return self.paragraph(*self.kept(), self.relation(), *self.alike(self.regimes))
 
     def relation(self) -> str:
         """That selection within an exact linear relation says nothing about importance."""
@@ -102,26 +102,26 @@ class AnswersSection(ModelSection):
                 total=len(predictors),
             )
 
-    def sizes(self, name: str) -> Markdown:
+    def sizes(self, name: str, responses: object) -> Markdown:
         """The joint mixture's components for one response, and how steady their number is."""
         joint = self.estimate(name).mixtures[Model.JOINT]
         sizes = evaluate(self.run, name).components[Model.JOINT]
         kind = "one" if joint.n_components == 1 else "apart" if joint.separating else "blurred"
         values = {"size": joint.n_components, "variables": self.labels(joint.separating)}
         return self.paragraph(
-            self.say("regimes", kind, response=self.label(name), **values),
+            self.say("regimes", kind, response=responses, **values),
             self.say("regimes.folds", sizes.nunique() > 1, low=sizes.min(), high=sizes.max()),
         )
 
-    def regimes(self, name: str) -> Markdown:
+    def regimes(self, name: str, responses: object) -> Markdown:
         """`sizes`, and what the joint mixture selects where it is more than the lasso."""
         found = evaluate(self.run, name)
         if found.components[Model.JOINT].max() == 1:
-            return self.sizes(name)
+            return self.sizes(name, responses)
         kept = self.other(StabilitySection).ranked(name, Model.JOINT, Standing.KEPT)
         gating = self.labels(found.only_in_gate)
         return self.paragraph(
-            self.sizes(name),
+            self.sizes(name, responses),
             self.say("regimes.kept", count=len(kept), variables=self.labels(kept)),
             self.say("regimes.gate", variables=gating) if gating else "",
         )
@@ -138,6 +138,16 @@ class AnswersSection(ModelSection):
             width=self.amount(name, found.mean("width", Model.JOINT)),
             lasso_width=self.amount(name, found.mean("width", Model.LASSO)),
         )
+
+    def errors_in_brief(self) -> Markdown:
+        """`errors` for each response, or their range where the responses are many."""
+        if len(self.study.responses) <= MOST_RESPONSES_IN_BRIEF:
+            return self.paragraph(*map(self.errors, self.study.responses))
+        found = [evaluate(self.run, name) for name in self.study.responses]
+        shares = {m.value: [1 - each.contests[m].rmse.gain for each in found] for m in MIXTURES}
+        shares["coverage"] = [each.mean("coverage", Model.JOINT) for each in found]
+        ends = {f"{k}_{end.__name__}": end(v) for k, v in shares.items() for end in (min, max)}
+        return self.say("error_ranges", level=self.settings.interval_level, **ends)
 
     def warrants(self) -> Iterator[Markdown]:
         """Whether a mixture is warranted."""

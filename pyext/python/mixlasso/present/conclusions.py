@@ -27,10 +27,10 @@ class ConclusionsSection(ModelSection):
         return self.paragraph(
             self.say(
                 "aim",
-                self.study.subject or "other",
+                self.study.subject or "own",
                 responses=self.responses,
                 rows=len(self.sample.frame),
-                predictors=self.sample.X.shape[1],
+                count=self.sample.X.shape[1],
             ),
             self.say("method", count=repeats, folds=len(outer) // repeats),
         )
@@ -42,7 +42,7 @@ class ConclusionsSection(ModelSection):
             self.paragraph(
                 self.other(ModesSection).conclusion(),
                 *answers.kept(),
-                *map(answers.errors, self.study.responses),
+                answers.errors_in_brief(),
                 *answers.warrants(),
             ),
             self.paragraph(*self._rivals("rival"), self.beyond()),
@@ -50,14 +50,14 @@ class ConclusionsSection(ModelSection):
 
     def conclusions(self) -> Markdown:
         """A conclusion per question."""
-        answers, names = self.other(AnswersSection), self.study.responses
+        answers = self.other(AnswersSection)
         return _numbered(
             [
                 self.other(ExplorationSection).conclusion(),
                 self.other(DiagnosticsSection).conclusion(),
-                self.paragraph(*answers.kept(), answers.relation(), *map(answers.sizes, names)),
+                self.paragraph(*answers.kept(), answers.relation(), *self.alike(answers.sizes)),
                 self.paragraph(
-                    *map(answers.errors, names), *answers.warrants(), *self._rivals("rival")
+                    answers.errors_in_brief(), *answers.warrants(), *self._rivals("rival")
                 ),
             ]
         )
@@ -74,7 +74,7 @@ class ConclusionsSection(ModelSection):
                 self.paragraph(*self._new_groups()),
                 self.paragraph(*self._rivals("advice.rival")),
                 self.paragraph(*self._unstable()),
-                self.say("advice.confirm", self.study.subject or "other"),
+                self.say("advice.confirm", self.study.subject or "own"),
             ]
         )
 

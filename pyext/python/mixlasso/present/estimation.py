@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -107,26 +108,19 @@ class EstimationSection(ModelSection):
         note = self.note("coefficients", of=len(slopes))
         return self.table("lasso", rows, more_columns=self.responses, note=note)
 
-    def path_figure(self) -> Figure:
-        """The coefficient path and the cross-validation curve."""
-
-        def draw(figure: "matplotlib.figure.Figure") -> None:
-            from matplotlib.ticker import LogLocator
-
-            names = self.study.responses
-            figure.set_layout_engine("constrained", wspace=0.06, hspace=0.05)
-            axes = theme.panels(figure, 2 * len(names), height=3.0)
-            for name, left, right in zip(names, axes[::2], axes[1::2], strict=True):
-                lasso, code = holdout_fits(self.run, name).lasso_cv, self.lang.code
-                columns = list(self.estimate(name).sources)
-                draw_path(lasso.alphas_, lasso.path_.coef, columns, ax=left, lang=code)
-                left.set_ylabel(self.text("axis.coefficient"))
-                lasso.plot(ax=right, lang=code)
-                for ax in (left, right):
-                    ax.set_title(self.title(name))
-                    ax.xaxis.set_major_locator(LogLocator(numticks=5))
-
-        return self.figure("path", draw)
+    def path_figure(self) -> list[Figure]:
+        """The coefficient path and the cross-validation curve, two responses to a figure."""
+        names = self.study.responses
+        pairs = [names[first : first + 2] for first in range(0, len(names), 2)]
+        return [
+            self.figure(
+                "path",
+                partial(self._draw_paths, pair),
+                suffix=f"-{number}",
+                responses=self.some(pair),
+            )
+            for number, pair in enumerate(pairs, 1)
+        ]
 
     def lasso(self) -> Markdown:
         """Reads the lasso's coefficients."""
@@ -170,6 +164,23 @@ class EstimationSection(ModelSection):
     def selection(self) -> Markdown:
         """Reads the selection per variable."""
         return self.each_response(self._selection)
+
+    def _draw_paths(self, names: Sequence[str], figure: "matplotlib.figure.Figure") -> None:
+        from matplotlib.ticker import LogLocator
+
+        figure.set_layout_engine("constrained", wspace=0.06, hspace=0.05)
+        axes, code = theme.panels(figure, 2 * len(names), height=3.0), self.lang.code
+        for name, left, right in zip(names, axes[::2], axes[1::2], strict=True):
+            lasso, columns = (
+                holdout_fits(self.run, name).lasso_cv,
+                list(self.estimate(name).sources),
+            )
+            draw_path(lasso.alphas_, lasso.path_.coef, columns, ax=left, lang=code)
+            left.set_ylabel(self.text("axis.coefficient"))
+            lasso.plot(ax=right, lang=code)
+            for ax in (left, right):
+                ax.set_title(self.title(name))
+                ax.xaxis.set_major_locator(LogLocator(numticks=5))
 
     def _criterion(self, mixture: MixtureEstimate, size: int, column: str, spec: str) -> Cell:
         if size not in mixture.candidates.index:
@@ -295,7 +306,7 @@ class EstimationSection(ModelSection):
             used = mixture.strength > 0
             everywhere = self.labels(used.index[used.all(axis=1)])
             yield self.say(
-                "selection.everywhere",
+                "selection.everywhere" if mixture.selected else "selection.nothing",
                 count=len(everywhere),
                 model=subject,
                 selected=len(mixture.selected),

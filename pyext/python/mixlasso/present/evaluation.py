@@ -14,7 +14,7 @@ from ..analysis.verdicts import judge_change
 from ..language.markdown import Markdown
 from ..plots import theme
 from .figure import Figure
-from .modelling import ModelSection
+from .modelling import ModelSection, space_ticks
 from .table import Cell, Table
 
 if TYPE_CHECKING:
@@ -206,7 +206,8 @@ class EvaluationSection(ModelSection):
             ax.scatter(hard, y, s=11, color=theme.ORANGE, marker="x", linewidths=0.6, label=label)
         soft = self.text("legend.soft")
         ax.scatter(fits.predict(model, X), y, s=5, color=theme.BLUE, linewidths=0, label=soft)
-        ax.locator_params(nbins=3)
+        ax.locator_params(axis="y", nbins=3)
+        space_ticks(ax, 3)
 
     def _errors(self, place: str, name: str, errors: pd.Series) -> Iterator[Markdown]:
         def shown(model: Model) -> str:

@@ -117,7 +117,10 @@ class ExtensionsSection(ModelSection):
     def halves(self) -> Markdown:
         """How stability selection is set up."""
         found = select_on_halves(self.run, self.study.responses[0])
-        return self.say("halves", count=found.n_selected, subsamples=self.settings.subsamples)
+        return self.paragraph(
+            self.say("halves", count=found.n_selected, subsamples=self.settings.subsamples),
+            self.say("no_contest") if found.n_selected == len(found.probabilities) else "",
+        )
 
     def subsamples_table(self) -> Table:
         """Selection probabilities, a column per response."""

@@ -1,5 +1,6 @@
 """What the sections on fitted models share: names, decimals, long lists and verdict sentences."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from enum import Enum
@@ -13,6 +14,7 @@ from ..analysis.scores import models_of
 from ..language.language import Phrase, opening
 from ..language.markdown import Markdown
 from ..plots import theme
+from .figure import Figure
 from .section import Section
 from .table import Cell, Table
 
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_ROWS = 30  # per response, in a table with a row per variable or column
+SHARED_ROWS = 60  # what the responses share of such a table, once it is cut
+LONG_TICK = 1e5
 MOST_DECIMALS = 7
 
 Finding = TypeVar("Finding", bound=Hashable)
@@ -39,13 +43,17 @@ class ModelSection(Section):
             groups.setdefault(finding(name), []).append(name)
         return groups
 
-    def each_alike(self, write: Callable[[str, Any], Iterable[str]]) -> Markdown:
-        """As `each_response`, with one paragraph for the responses of which the same is said.
+    def alike(self, write: Callable[[str, Any], Markdown]) -> list[Markdown]:
+        """A text per response, written once for the responses of which the same is said.
 
-        `write` takes a response, and the words for those that the paragraph is about.
+        `write` takes a response, and the words for all those that the text is about.
         """
-        groups = self.grouped(lambda name: tuple(write(name, ""))).values()
-        return self.paragraphs(*(self.paragraph(*write(g[0], self.some(g))) for g in groups))
+        groups = self.grouped(lambda name: write(name, "")).values()
+        return [write(names[0], self.some(names)) for names in groups]
+
+    def each_alike(self, write: Callable[[str, Any], Iterable[str]]) -> Markdown:
+        """As `each_response`, with paragraphs shared as in `alike`."""
+        return self.paragraphs(*self.alike(lambda name, words: self.paragraph(*write(name, words))))
 
     def model(self, model: Model) -> Markdown:
         """A model's name in the middle of a sentence."""
@@ -113,13 +121,13 @@ class ModelSection(Section):
         """All names if they are few, else the most important ones; always in their own order."""
         if len(importance) <= MOST_ROWS:
             return list(importance.index)
-        kept = importance.nlargest(MOST_ROWS)
+        kept = importance.nlargest(self._most_rows)
         kept = kept[kept > 0] if kept.any() else kept[:1]
         return list(importance.index[importance.index.isin(kept.index)])
 
     def note(self, note: str = "", *, of: int = 0) -> Markdown:
         """A table's note, which says so if `leading` left some `of` its rows out."""
-        cut = self.lang.say("models.cut", total=of, most=MOST_ROWS) if of > MOST_ROWS else ""
+        cut = self.lang.say("models.cut", total=of, most=self._most_rows) if of > MOST_ROWS else ""
         return self.paragraph(self.say("note", note) if note else "", cut)
 
     def blocks(self, name: str, rows: list, *, merge: int = 1, **options: Any) -> Table:
@@ -131,9 +139,9 @@ class ModelSection(Section):
         return replace(table, header=table.header[1:], rows=rest, formats=formats, merge=merge - 1)
 
     @staticmethod
-    def cite(tables: Iterable[Table]) -> list[Markdown]:
-        """References to tables whose number depends on the results."""
-        return [Markdown(f"@tbl-{table.name}") for table in tables]
+    def cite(floats: Iterable[Table | Figure]) -> list[Markdown]:
+        """References to tables or figures whose number depends on the results."""
+        return [Markdown(f"@{'tbl' if isinstance(f, Table) else 'fig'}-{f.name}") for f in floats]
 
     def title(self, response: str) -> str:
         """A response's name above a panel."""
@@ -155,8 +163,19 @@ class ModelSection(Section):
         )
         ax.set_ylim(values.shape[1] + 0.5, 0.5)
         ax.set_xlabel(label)
-        ax.locator_params(axis="x", nbins=4)
         ax.grid(axis="x")
+        space_ticks(ax, 4)
+
+    @property
+    def _most_rows(self) -> int:
+        return min(MOST_ROWS, math.ceil(SHARED_ROWS / len(self.study.responses)))
+
+
+def space_ticks(ax: "Axes", count: int) -> None:
+    """About `count` steps along x, slanted where the numbers are long, as in rupiah."""
+    ax.locator_params(axis="x", nbins=count)
+    if max(map(abs, ax.get_xlim())) >= LONG_TICK:
+        ax.tick_params(axis="x", labelrotation=40, labelsize=6.5)
 
 
 def level_of(dummy: str, variable: str) -> str:
