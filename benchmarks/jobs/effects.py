@@ -43,7 +43,8 @@ def data(scale: float) -> Values | None:
     pairs = (a * b for a, b in itertools.combinations(base, 2))
     X = np.column_stack([female, *(female * b for b in base), *base, *pairs])
     X = np.ascontiguousarray(X[:, np.ptp(X, axis=0) > 0])
-    return {"X": X, "y": table["lnw"].to_numpy(), "targets": 1 + len(BASE)}
+    targets = max(2, round(min(scale, 1) * (1 + len(BASE))))
+    return {"X": X, "y": table["lnw"].to_numpy(), "targets": targets}
 
 
 def error(data: Values, result: Values) -> float:
@@ -55,5 +56,5 @@ def jobs(scale: float) -> Iterator[Job]:
     peers = [Peer("hdmpy", "with_hdmpy:effects", "hdmpy")]
     check = error if scale >= 1 else None
     yield Job(
-        "Double lasso, 16 effects in cps2012", partial(data, scale), effects, peers, check, goal=20
+        "Double lasso, effects in cps2012", partial(data, scale), effects, peers, check, goal=20
     )

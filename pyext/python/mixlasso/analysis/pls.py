@@ -1,8 +1,7 @@
 """Lampiran C and the short PLS report: one PLS model per response."""
 
 import os
-from dataclasses import asdict, dataclass, fields
-from typing import Any
+from dataclasses import asdict, dataclass
 
 import numpy as np
 from scipy.stats import spearmanr
@@ -40,11 +39,8 @@ class Options:
     @classmethod
     def from_environment(cls) -> "Options":
         """The defaults, but for the variables that are set."""
-        given: dict[str, Any] = {
-            field.name: type(field.default)(os.environ.get(_variable(field.name), field.default))
-            for field in fields(cls)
-        }
-        return cls(**given)
+        defaults = asdict(cls()).items()
+        return cls(**{k: type(v)(os.environ.get(_variable(k), v)) for k, v in defaults})
 
 
 @dataclass(frozen=True)

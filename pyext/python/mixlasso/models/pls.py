@@ -285,6 +285,6 @@ class PLSCV(RegressorMixin, TransformerMixin, BaseEstimator):
         self.standardized_coef_ = self.coef_ * np.sqrt(fit.squares / len(y)) / y.std()
         explained = self.y_correlation_loadings_[:chosen] ** 2
         shares = np.square(self.x_weights_[:, :chosen]) @ explained / (explained.sum() or 1)
-        self.vip_ = (
+        self.vip_: Floats = (
             np.sqrt(len(self._varying) * shares) if shares.any() else 1.0 * (fit.squares > 0)
         )

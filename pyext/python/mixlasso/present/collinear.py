@@ -50,7 +50,7 @@ class CollinearSection(ModelSection):
         repeats = len(analysis.study_case(self.run).msep)
         return self.paragraph(
             self.say("protocol", folds=analysis.FOLDS, repeats=analysis.REPEATS, gain=MIN_GAIN),
-            self.say("folds", self.study.folds) if self.study.folds != "random" else "",
+            self.say("folds", str(self.study.folds)) if self.study.folds != "random" else "",
             self.say("fewer_repeats", count=repeats) if repeats < analysis.REPEATS else "",
         )
 
@@ -95,7 +95,7 @@ class CollinearSection(ModelSection):
                 model.plot(ax, self.lang.code).set_title(opening(name))
             for ax in axes[1:]:
                 ax.set_ylabel("")
-                ax.get_legend().remove()
+                ax.legend().remove()
 
         return self.figure("collinear-pls", draw)
 
@@ -145,8 +145,9 @@ class CollinearSection(ModelSection):
         ]
         cut = len(shown) < len(weight)
         note = self.say("cut", shown=len(shown), total=len(weight)) if cut else ""
-        values = {"response": self.responses[0]}
-        return self.table("collinear-slopes", rows, formats=["", "2"], note=note, **values)
+        return self.table(
+            "collinear-slopes", rows, formats=["", "2"], note=note, response=self.responses[0]
+        )
 
     def slopes_reading(self) -> Markdown:
         """The study's collinearity, and where the models disagree on a sign."""

@@ -53,8 +53,8 @@ class CoverageSection(Section):
             )
             for name in ESTIMATORS
         ]
-        values = {"level": LEVEL, "draws": len(found.effects)}
-        return self.table("coverage", rows, formats=["", "1", "4", "4", "4", "1%"], **values)
+        formats = ["", "1", "4", "4", "4", "1%"]
+        return self.table("coverage", rows, formats=formats, level=LEVEL, draws=len(found.effects))
 
     def reading(self) -> Markdown:
         """Each coverage with its verdict, and the controls behind it."""
@@ -78,7 +78,7 @@ class CoverageSection(Section):
             grid = np.linspace(-REACH, REACH, 201)
             axes = theme.panels(figure, len(ESTIMATORS), columns=3, height=2.1, sharey=True)
             for ax, name in zip(axes, ESTIMATORS, strict=True):
-                ax.hist(z[name], grid[::5], density=True, color=theme.SKY)
+                ax.hist(z[name], list(grid[::5]), density=True, color=theme.SKY)
                 ax.plot(grid, norm.pdf(grid), color=theme.BLACK, linewidth=1)
                 for limit in norm.interval(LEVEL):
                     ax.axvline(limit, color=theme.GREY, linestyle="--", linewidth=0.8)
