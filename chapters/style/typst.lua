@@ -30,7 +30,7 @@ end
 
 function typst.table(tbl)
   local specs, unwrapped = widths(tbl, LINE)
-  if unwrapped > 1.1 * LINE then tbl.colspecs = specs end
+  if unwrapped > LINE then tbl.colspecs = specs end
   tbl.classes = { "typst:no-figure" }
   return raw("%s", pandoc.write(pandoc.Pandoc { tbl }, "typst", { wrap_text = "none" }))
 end
