@@ -249,7 +249,7 @@ class EstimationSection(ModelSection):
             mixture.slopes.abs().max(axis=None), mixture.components["intercept"].abs().max()
         )
         width = max(len(self.amount(name, -largest)), len("0,00123")) + 1
-        count = math.ceil(mixture.n_components / max(2, COMPONENT_CHARACTERS // width))
+        count = math.ceil(mixture.n_components / max(3, COMPONENT_CHARACTERS // width))
         blocks = np.array_split(mixture.slopes.columns.to_numpy(), count)
         return [self._components(name, kind, block) for block in blocks]
 
@@ -273,7 +273,8 @@ class EstimationSection(ModelSection):
             more_columns=[str(component) for component in block],
             note=self.note(of=len(slopes)),
             suffix=f"-{self.study.responses.index(name) + 1}-{kind.replace('_', '-')}-{block[0]}",
-            components=spans(block),
+            first=block[0],
+            last=block[-1],
             model=self.model(kind),
             response=self.label(name),
         )
@@ -289,7 +290,6 @@ class EstimationSection(ModelSection):
             high=self.amount(name, parts["sigma"].max()),
             sigma=self.amount(name, found.lasso.sigma),
             lightest=parts["weight"].min(),
-            heaviest=parts["weight"].max(),
         )
         spread = slopes.max(axis=1) - slopes.min(axis=1)
         if spread.any():
