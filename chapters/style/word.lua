@@ -37,7 +37,16 @@ end
 function word.table(tbl)
   tbl.colspecs = widths(tbl, LINE)
   tbl.attributes["tbl-colwidths"] = "true"
-  return tbl:walk { Plain = function(text) return styled("Table Text", pandoc.Para(text.content)) end }
+  for _, rows in ipairs { tbl.head.rows, tbl.bodies[1].body } do
+    for _, row in ipairs(rows) do
+      for _, cell in ipairs(row.cells) do
+        -- An empty cell needs the style too, or it would make its row taller.
+        local text = #cell.contents > 0 and pandoc.utils.blocks_to_inlines(cell.contents) or "\u{a0}"
+        cell.contents = { styled("Table Text", pandoc.Para(text)) }
+      end
+    end
+  end
+  return tbl
 end
 
 local CAPTIONS = { tbl = "Table Caption", fig = "Image Caption" }

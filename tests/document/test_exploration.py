@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
+from mixlasso.analysis.diagnostics import Calibration, Pit
 from mixlasso.analysis.exploration import Course, associations, judge_course, trend
 from mixlasso.analysis.modes import Evidence, find_modes
 from mixlasso.analysis.run import Run
@@ -73,3 +74,17 @@ def test_the_curve_at_a_dominant_value_is_the_mean_there(run_on):
 )
 def test_courses(curve, course):
     assert judge_course(np.array(curve, dtype=float), sd=1) is course
+
+
+@pytest.mark.parametrize(
+    ("rows", "sd", "ks_p", "verdict"),
+    [
+        (14, 2.97, 0.36, Calibration.NARROW),
+        (14, 0.4, 0.004, Calibration.WIDE),
+        (14, 1.3, 0.5, Calibration.FITS),
+        (20_000, 1.05, 0.5, Calibration.FITS),
+        (20_000, 1.05, 0.001, Calibration.MISSHAPEN),
+    ],
+)
+def test_calibration_verdicts(rows, sd, ks_p, verdict):
+    assert Pit(np.zeros(rows), ks_p, 0.0, sd, 1.0).calibration is verdict

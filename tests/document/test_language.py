@@ -106,3 +106,8 @@ def test_ticks_follow_the_language(scale, limits, expected):
     with theme.drawing(Figure().subplots(), ID) as ax:
         ax.set(xscale=scale, xlim=limits)
     assert expected <= {label.get_text().replace("\u00a0", " ") for label in ax.get_xticklabels()}
+
+
+def test_shortened_names_stay_apart():
+    names = {theme.shorten(f"household_expenditure_{year}", 18, 1) for year in (2019, 2020)}
+    assert names == {"household_exp…2019", "household_exp…2020"}

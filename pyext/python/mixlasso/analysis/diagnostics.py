@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import chdtrc, ndtri
 
 from ..data.encoding import Encoder
 from ..inference.bimodality import dip_test
@@ -82,12 +82,12 @@ class Pit:
 
     @property
     def calibration(self) -> Calibration:
-        """The verdict; where uniformity is rejected, the spread says in which way."""
-        if self.ks_p >= SIGNIFICANCE:
-            return Calibration.FITS
-        if abs(self.sd - 1) <= SPREAD_TOLERANCE:
-            return Calibration.MISSHAPEN
-        return Calibration.NARROW if self.sd > 1 else Calibration.WIDE
+        """The verdict. On few rows the KS test alone misses even a badly wrong width."""
+        freedom = len(self.residuals) - 1
+        tail = chdtrc(freedom, freedom * self.sd**2)
+        if abs(self.sd - 1) > SPREAD_TOLERANCE and 2 * min(tail, 1 - tail) < SIGNIFICANCE:
+            return Calibration.NARROW if self.sd > 1 else Calibration.WIDE
+        return Calibration.MISSHAPEN if self.ks_p < SIGNIFICANCE else Calibration.FITS
 
 
 def judge_collinearity(found: Collinearity) -> Severity:

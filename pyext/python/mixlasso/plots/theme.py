@@ -148,6 +148,8 @@ def thin(count: int, most: int = MOST_POINTS) -> np.ndarray:
 def shorten(text: str, width: int = 24, lines: int = 2) -> str:
     """A name wrapped to `width` characters and cut after `lines` lines."""
     wrapped = textwrap.wrap(text, width)
-    if len(wrapped) > lines:  # textwrap's own limit would leave nothing of one long word
-        wrapped[lines - 1 :] = [" ".join(wrapped[lines - 1 :])[: width - 1] + "…"]
+    if len(wrapped) > lines:
+        # The end stays, since names often differ only there.
+        end = max(1, width // 4)
+        wrapped[lines - 1 :] = [f"{wrapped[lines - 1][: width - end - 1]}…{text[-end:]}"]
     return "\n".join(wrapped)
