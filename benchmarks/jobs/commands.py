@@ -9,20 +9,21 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from platformdirs import user_cache_path
 
 from benchmarks.job import Job, Values
 from benchmarks.jobs.diagnostics import regression
 from mixlasso import MixtureLasso, read_table, save_model
 
 MIXLASSO = [sys.executable, "-m", "mixlasso"]
-_FOLDER = tempfile.TemporaryDirectory(prefix="mixlasso-benchmark-")
 
 
 def table(rows: int, columns: int) -> Values:
     """A CSV file, and a model fitted to its first rows."""
     values = regression(rows, columns)
     frame = pd.DataFrame(values["X"]).add_prefix("x").assign(y=values["y"]).round(5)
-    folder = Path(tempfile.mkdtemp(dir=_FOLDER.name))
+    folder = user_cache_path("mixlasso") / "benchmark-table"
+    folder.mkdir(parents=True, exist_ok=True)
     frame.to_csv(folder / "data.csv", index=False)
     first = frame.head(500)
     save_model(MixtureLasso(2).fit(first.drop(columns="y"), first["y"]), folder / "model.json")
