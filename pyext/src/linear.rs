@@ -25,7 +25,7 @@ fn view<'a>(array: &'a PyReadonlyArray2<f64>) -> PyResult<MatRef<'a, f64>> {
 #[derive(FromPyObject)]
 enum Predictors<'py> {
     Dense(PyReadonlyArray2<'py, f64>),
-    Sparse(Indices<'py>, PyReadonlyArray1<'py, u32>, Vector<'py>),
+    Sparse((usize, usize), bool, Indices<'py>, PyReadonlyArray1<'py, u32>, Vector<'py>),
 }
 
 fn data<'a>(
@@ -36,14 +36,19 @@ fn data<'a>(
     let (y, weights) = (view(y)?, weights.as_slice()?);
     let x = match x {
         Predictors::Dense(x) => Matrix::Dense(view(x)?),
-        Predictors::Sparse(starts, indices, values) => Matrix::Sparse(Sparse {
-            rows: y.nrows(),
+        Predictors::Sparse(shape, by_rows, starts, indices, values) => Matrix::Sparse(Sparse {
+            shape: *shape,
+            by_rows: *by_rows,
             starts: starts.as_slice()?,
             indices: indices.as_slice()?,
             values: values.as_slice()?,
         }),
     };
     Ok(Data { x, y, weights })
+}
+
+fn cells(data: &Data) -> usize {
+    data.weights.len() * data.x.shape().1 * data.y.ncols()
 }
 
 fn borrow_splits<'a>(splits: &'a Splits) -> PyResult<Vec<Split<'a>>> {
@@ -131,7 +136,7 @@ pub mod linear {
     use numpy::{PyArray2, PyArray3};
 
     use super::*;
-    use crate::runtime::run;
+    use crate::runtime::run_sized;
 
     #[pyfunction]
     fn fit_paths<'py>(
@@ -145,7 +150,10 @@ pub mod linear {
     ) -> PyResult<(Bound<'py, PyArray1<f64>>, Vec<Bound<'py, PyDict>>)> {
         let (data, settings, splits) =
             (data(&x, &y, &weights)?, options.settings()?, borrow_splits(&splits)?);
-        let fits = run(py, n_jobs, |cancel| regression::fit(data, &settings, &splits, cancel))?;
+        let size = cells(&data).saturating_mul((splits.len() + 1) * settings.grid.count().max(20));
+        let fits = run_sized(py, n_jobs, size, |cancel| {
+            regression::fit(data, &settings, &splits, cancel)
+        })?;
         let each = std::iter::once(fits.whole).chain(fits.folds);
         let each =
             each.map(|fit| fit_to_python(py, fit, data.y.ncols())).collect::<PyResult<_>>()?;
@@ -164,8 +172,10 @@ pub mod linear {
         n_jobs: Option<isize>,
     ) -> PyResult<Scatters<'py>> {
         let (data, splits) = (data(&x, &y, &weights)?, borrow_splits(&splits)?);
-        let scatters =
-            run(py, n_jobs, |cancel| regression::training_scatters(data, &splits, cancel))?;
+        let size = cells(&data).saturating_mul(data.x.shape().1 + splits.len());
+        let scatters = run_sized(py, n_jobs, size, |cancel| {
+            regression::training_scatters(data, &splits, cancel)
+        })?;
         let (count, size) = (scatters.len(), scatters[0].mean.len());
         let (mut means, mut products) = (Vec::new(), Vec::with_capacity(count * size * size));
         for scatter in scatters {
@@ -188,7 +198,7 @@ pub mod linear {
         let problem = Problem::lasso(gram.as_slice()?, cross.as_slice()?, l1.as_slice()?);
         let size = problem.cross.len();
         let mut coef = start.map_or_else(|| vec![0.0; size], |start| start.as_array().to_vec());
-        run(py, Some(1), |_| {
+        run_sized(py, Some(1), size.saturating_pow(3), |_| {
             let sizes = [problem.gram.len(), problem.l1.len(), coef.len()];
             Error::require(
                 sizes == [size * size, size, size],

@@ -16,6 +16,10 @@ pyo3::import_exception!(mixlasso.errors, InputError);
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
+/// Jobs under these sizes gain nothing from threads, and end before Ctrl-C is missed.
+const TINY: usize = 2_000_000;
+const BRIEF: usize = 100_000_000;
+
 static CORES: LazyLock<usize> =
     LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
@@ -55,6 +59,34 @@ pub fn run<T: Send>(
             }
         })
     })?;
+    translate(outcome)
+}
+
+/// Like [`run`], but a job of so few multiply-adds (`size`) that it needs neither threads nor
+/// Ctrl-C stays on the calling thread: on busy cores a hand-over would take longer than the job.
+pub fn run_sized<T: Send>(
+    py: Python<'_>,
+    n_jobs: Option<isize>,
+    size: usize,
+    work: impl FnOnce(&Cancel) -> mixlasso_core::Result<T> + Send,
+) -> PyResult<T> {
+    let limit = match n_jobs {
+        Some(0) => 0,
+        Some(1) => BRIEF,
+        _ => TINY,
+    };
+    if size >= limit {
+        return run(py, n_jobs, work);
+    }
+    if rayon::current_thread_index().is_none() {
+        // This makes the calling thread, for good, the only worker behind its parallel iterators.
+        let pool = ThreadPoolBuilder::new().num_threads(1).use_current_thread().build();
+        std::mem::forget(pool.map_err(|error| PyRuntimeError::new_err(error.to_string()))?);
+    }
+    translate(py.detach(|| catch_unwind(AssertUnwindSafe(|| work(&Cancel::default())))))
+}
+
+fn translate<T>(outcome: std::thread::Result<mixlasso_core::Result<T>>) -> PyResult<T> {
     let outcome = outcome.map_err(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("unknown cause");

@@ -1,22 +1,55 @@
 //! The caller's arrays, borrowed as they are.
 
+use std::ops::Range;
+
 use faer::MatRef;
 
 use crate::{Error, Result};
 
-/// A matrix in compressed sparse columns, with sorted rows and no duplicates.
+/// A matrix in compressed sparse rows or columns, with sorted indices and no duplicates.
 #[derive(Debug, Clone, Copy)]
 pub struct Sparse<'a> {
-    pub rows: usize,
+    pub shape: (usize, usize),
+    pub by_rows: bool,
     pub starts: &'a [usize],
     pub indices: &'a [u32],
     pub values: &'a [f64],
 }
 
-impl<'a> Sparse<'a> {
-    pub fn column(&self, j: usize) -> (&'a [u32], &'a [f64]) {
-        let range = self.starts[j]..self.starts[j + 1];
-        (&self.indices[range.clone()], &self.values[range])
+impl Sparse<'_> {
+    /// The stored entries of one compressed row or column whose indices are in `range`.
+    fn within(&self, line: usize, range: Range<usize>) -> impl Iterator<Item = (usize, f64)> {
+        let stored = self.starts[line]..self.starts[line + 1];
+        let (indices, values) = (&self.indices[stored.clone()], &self.values[stored]);
+        let [start, end] =
+            [range.start, range.end].map(|edge| indices.partition_point(|&i| (i as usize) < edge));
+        indices[start..end].iter().zip(&values[start..end]).map(|(&i, &value)| (i as usize, value))
+    }
+
+    fn get(&self, i: usize, j: usize) -> f64 {
+        let (line, index) = if self.by_rows { (i, j) } else { (j, i) };
+        self.within(line, index..index + 1).next().map_or(0.0, |(_, value)| value)
+    }
+
+    /// Visits the row, column and value of each entry in `rows`, every column's from the top.
+    pub(super) fn for_each(&self, rows: Range<usize>, mut visit: impl FnMut(usize, usize, f64)) {
+        let columns = 0..self.shape.1;
+        if self.by_rows {
+            rows.for_each(|i| {
+                self.within(i, columns.clone()).for_each(|(j, value)| visit(i, j, value))
+            });
+        } else {
+            columns.for_each(|j| {
+                self.within(j, rows.clone()).for_each(|(i, value)| visit(i, j, value))
+            });
+        }
+    }
+
+    /// The number of each column's entries in `rows`.
+    pub(super) fn counts(&self, rows: Range<usize>) -> Vec<usize> {
+        let mut counts = vec![0; self.shape.1];
+        self.for_each(rows, |_, j, _| counts[j] += 1);
+        counts
     }
 }
 
@@ -31,7 +64,7 @@ impl Matrix<'_> {
     pub fn shape(&self) -> (usize, usize) {
         match self {
             Self::Dense(x) => x.shape(),
-            Self::Sparse(x) => (x.rows, x.starts.len() - 1),
+            Self::Sparse(x) => x.shape,
         }
     }
 }
@@ -89,19 +122,18 @@ impl Shifts {
             values.iter_mut().zip(&sample).for_each(|(out, &i)| *out = value(i));
             *values[..sample.len()].select_nth_unstable_by(sample.len() / 2, f64::total_cmp).1
         };
-        let of_x = |j| match data.x {
-            Matrix::Dense(x) if shift_x => median(&|i| x[(i, j)]),
-            // A column with any implicit zero has no large offset, and must stay sparse.
-            Matrix::Sparse(x) if shift_x && x.column(j).1.len() == x.rows => {
-                median(&|i| x.column(j).1[i])
+        let (rows, columns) = data.x.shape();
+        let x = match data.x {
+            _ if !shift_x => vec![0.0; columns],
+            Matrix::Dense(x) => (0..columns).map(|j| median(&|i| x[(i, j)])).collect(),
+            Matrix::Sparse(x) => {
+                // A column with any implicit zero has no large offset, and must stay sparse.
+                let shift = |(j, count)| if count == rows { median(&|i| x.get(i, j)) } else { 0.0 };
+                x.counts(0..rows).into_iter().enumerate().map(shift).collect()
             }
-            _ => 0.0,
         };
         let of_y = |k| if shift_y { median(&|i| data.y[(i, k)]) } else { 0.0 };
-        Self {
-            x: (0..data.x.shape().1).map(of_x).collect(),
-            y: (0..data.y.ncols()).map(of_y).collect(),
-        }
+        Self { x, y: (0..data.y.ncols()).map(of_y).collect() }
     }
 }
 

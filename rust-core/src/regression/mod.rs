@@ -17,7 +17,10 @@ mod memory;
 mod moments;
 mod newton;
 mod row_loss;
+mod scaling;
 mod sparse;
+#[cfg(test)]
+mod tests;
 mod tiles;
 mod walk;
 
@@ -40,6 +43,15 @@ pub enum Grid<'a> {
     Given(&'a [f64]),
     /// Evenly spaced in logs, from the largest useful penalty down to `ratio` times it.
     Automatic { count: usize, ratio: f64 },
+}
+
+impl Grid<'_> {
+    pub fn count(&self) -> usize {
+        match *self {
+            Self::Given(alphas) => alphas.len(),
+            Self::Automatic { count, .. } => count,
+        }
+    }
 }
 
 /// The objective is the weighted mean loss plus
@@ -105,10 +117,7 @@ pub fn fit(data: Data, settings: &Settings, splits: &[Split], cancel: &Cancel) -
     let gaussian = settings.family == Family::Gaussian;
     let shifts = Shifts::new(&data, settings.intercept, settings.intercept && gaussian);
     let job = Job { settings, shifts: &shifts, cancel };
-    let penalties = match settings.grid {
-        Grid::Given(alphas) => alphas.len(),
-        Grid::Automatic { count, .. } => count,
-    };
+    let penalties = settings.grid.count();
     // All products of columns cost as much as columns / 30 passes over the rows.
     let tall = columns <= rows.max(64) && columns <= 500 + 30 * penalties;
     let dense = matches!(data.x, Matrix::Dense(_));
@@ -131,9 +140,9 @@ pub fn fit(data: Data, settings: &Settings, splits: &[Split], cancel: &Cancel) -
     let start =
         |weights: &[f64]| job.start(RowLoss::new(&blocks, columns + 1, settings.family, weights));
     // An eigendecomposition costs about as much as rows / 10 passes over the columns.
-    let wide = dense && columns > rows && rows <= 100 * penalties;
+    let wide_ridge = settings.l1_ratio == 0.0 && dense && columns > rows && rows <= 100 * penalties;
     let fit_rows = |mut walk: Walk<_>, weights: &[f64], alphas: &[f64]| {
-        let solutions = match wide.then(|| walk.ridge_scales()).flatten() {
+        let solutions = match wide_ridge.then(|| walk.scaling.ridge_scales()).flatten() {
             Some(scales) => kernel::ridge_path(
                 Data { weights, ..data },
                 &shifts,
@@ -201,7 +210,7 @@ impl<'a> Job<'a> {
             path: self.unshift(solutions),
             relaxed: relaxed.map(|refits| self.unshift(&refits)),
             null_loss: walk.null_loss,
-            spreads: walk.spreads,
+            spreads: walk.scaling.spreads,
             test_loss: None,
         })
     }

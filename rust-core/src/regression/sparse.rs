@@ -14,36 +14,20 @@ pub struct SparseColumns {
 
 impl SparseColumns {
     pub fn new(x: Sparse, rows: Range<usize>, shifts: &[f64]) -> Self {
-        let within = |j: usize| {
-            let (indices, values) = x.column(j);
-            let [start, end] =
-                [rows.start, rows.end].map(|row| indices.partition_point(|&i| (i as usize) < row));
-            indices[start..end].iter().zip(&values[start..end])
-        };
-        let entries = rows.len()
-            + 1
-            + (0..shifts.len()).map(|j| within(j).len().next_multiple_of(2)).sum::<usize>();
-        let mut this = Self {
-            starts: vec![0],
-            indices: Vec::with_capacity(entries),
-            values: Vec::with_capacity(entries),
-        };
-        this.push((0..rows.len() as u32).map(|i| (i, 1.0)));
-        for (j, shift) in shifts.iter().enumerate() {
-            this.push(within(j).map(|(i, value)| (i - rows.start as u32, value - shift)));
+        let mut starts = vec![0];
+        for count in [rows.len()].into_iter().chain(x.counts(rows.clone())) {
+            starts.push(starts[starts.len() - 1] + count.next_multiple_of(2));
         }
-        this
-    }
-
-    fn push(&mut self, entries: impl Iterator<Item = (u32, f64)>) {
-        for (i, value) in entries {
-            self.indices.push(i);
-            self.values.push(value);
-        }
-        let end = self.values.len().next_multiple_of(2);
-        self.indices.resize(end, 0);
-        self.values.resize(end, 0.0);
-        self.starts.push(end);
+        let mut next = starts.clone();
+        let (mut indices, mut values) =
+            (vec![0; starts[shifts.len() + 1]], vec![0.0; starts[shifts.len() + 1]]);
+        let mut push = |i: usize, j: usize, value| {
+            (indices[next[j]], values[next[j]]) = ((i - rows.start) as u32, value);
+            next[j] += 1;
+        };
+        rows.clone().for_each(|i| push(i, 0, 1.0));
+        x.for_each(rows.clone(), |i, j, value| push(i, j + 1, value - shifts[j]));
+        Self { starts, indices, values }
     }
 
     #[inline(always)]

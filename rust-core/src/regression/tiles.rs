@@ -112,7 +112,6 @@ impl Job<'_> {
 }
 
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "constant ranges unroll into registers")]
 fn dots<S: Simd, const C: usize, const K: usize>(
     simd: S,
     columns: [&[S::f64s]; C],

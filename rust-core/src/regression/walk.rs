@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::data::require_finite;
-use super::groups::{Groups, Point, largest, length};
+use super::groups::{Groups, Point, largest};
 use super::loss::Loss;
 use super::newton::Newton;
+use super::scaling::{PINNED, Scaling, is_unpenalised};
 use super::{Family, Grid, Settings};
 use crate::penalty::Term;
 use crate::{Cancel, Result};
@@ -14,11 +14,6 @@ use crate::{Cancel, Result};
 const BATCH: usize = 8;
 /// The largest ratio of one fitted penalty to the next.
 const WIDEST_GAP: f64 = 2.0;
-/// A column whose variance is under this share of its mean square is constant.
-const CONSTANT: f64 = 1e-12;
-const FREE: Term = Term { l1: 0.0, l2: 0.0, lower: f64::NEG_INFINITY, upper: f64::INFINITY };
-const PINNED: Term = Term { l1: 0.0, l2: 0.0, lower: 0.0, upper: 0.0 };
-
 /// The fit at one penalty, on the shifted data.
 #[derive(Clone)]
 pub struct Solution {
@@ -34,11 +29,7 @@ pub struct Walk<'a, L> {
     settings: &'a Settings<'a>,
     cancel: &'a Cancel,
     newton: Newton,
-    /// Each column's penalty per unit of l1 and of l2 strength, and one over its size.
-    terms: Vec<Term>,
-    units: Vec<f64>,
-    /// Each predictor's standard deviation.
-    pub spreads: Vec<f64>,
+    pub scaling: Scaling,
     selected: Vec<usize>,
     /// Each selected column's place in `selected`.
     slots: Vec<usize>,
@@ -51,47 +42,19 @@ pub struct Walk<'a, L> {
     scores: Vec<f64>,
     /// The l1 strength at which the first column enters.
     entry: f64,
-    /// The size of the gradient at the start, and that of an l1 strength of 1, in `units`.
+    /// The size of the gradient at the start, in comparable units.
     gradient_size: f64,
-    penalty_size: f64,
 }
 
 impl<'a, L: Loss> Walk<'a, L> {
     /// Fits the unpenalised columns.
     pub fn new(loss: L, settings: &'a Settings<'a>, cancel: &'a Cancel) -> Result<Self> {
-        let moments = loss.column_moments();
-        require_finite(moments.iter().map(|[_, square]| *square))?;
-        let spread = |&[mean, square]: &[f64; 2]| match square - mean * mean {
-            variance if variance > CONSTANT * square => variance.sqrt(),
-            _ if settings.intercept => 0.0,
-            _ => square.sqrt(),
-        };
-        let spreads: Vec<f64> = moments[1..].iter().map(spread).collect();
-        let mut terms = vec![if settings.intercept { FREE } else { PINNED }];
-        let mut penalty_size = f64::INFINITY;
-        for (j, &spread) in spreads.iter().enumerate() {
-            let (scale, factor) =
-                (if settings.standardize { spread } else { 1.0 }, settings.factors[j]);
-            let (lower, upper) = (settings.lower[j], settings.upper[j]);
-            let usable = spread > 0.0 && factor.is_finite();
-            terms.push(if usable {
-                Term { l1: factor * scale, l2: factor * scale * scale, lower, upper }
-            } else {
-                PINNED
-            });
-            if usable {
-                penalty_size = penalty_size.min(scale / moments[j + 1][1].sqrt());
-            }
-        }
+        let scaling = Scaling::new(&loss.column_moments(), settings)?;
         let width = if loss.family() == Family::Gaussian { loss.outputs() } else { 1 };
         let mut walk = Self {
-            units: moments
-                .iter()
-                .map(|[_, square]| square.max(f64::MIN_POSITIVE).sqrt().recip())
-                .collect(),
             groups: Groups { width, terms: Vec::new(), units: Vec::new() },
             start: Solution { entries: Vec::new(), loss: 0.0, converged: true },
-            slots: vec![0; terms.len()],
+            slots: vec![0; scaling.terms.len()],
             newton: Newton::default(),
             point: Point::default(),
             selected: Vec::new(),
@@ -102,19 +65,15 @@ impl<'a, L: Loss> Walk<'a, L> {
             loss,
             settings,
             cancel,
-            terms,
-            spreads,
-            penalty_size,
+            scaling,
         };
         walk.fit_start()?;
         Ok(walk)
     }
 
     fn fit_start(&mut self) -> Result<()> {
-        let (outputs, everything) =
-            (self.loss.outputs(), || (0..self.slots.len()).collect::<Vec<_>>());
-        let (all, again) = (everything(), everything());
-        self.select(all);
+        let (outputs, total) = (self.loss.outputs(), self.slots.len());
+        self.select((0..total).collect());
         if self.settings.intercept {
             for (b, mean) in self.point.coef.iter_mut().zip(self.loss.response_means()) {
                 *b = self.settings.family.link(mean);
@@ -123,26 +82,31 @@ impl<'a, L: Loss> Walk<'a, L> {
         self.set_terms(|_, _| PINNED);
         self.start = self.minimise(f64::INFINITY)?;
         self.null_loss = self.start.loss;
-        if self.terms[1..].iter().any(is_unpenalised) {
+        if self.scaling.terms[1..].iter().any(is_unpenalised) {
             let start = self.start.clone();
             self.select(
-                (0..self.terms.len())
-                    .filter(|&j| !L::SCREENS || j == 0 || is_unpenalised(&self.terms[j]))
+                (0..self.slots.len())
+                    .filter(|&j| !L::SCREENS || j == 0 || is_unpenalised(&self.scaling.terms[j]))
                     .collect(),
             );
             self.load(&start);
             self.set_terms(|_, term| if is_unpenalised(&term) { term } else { PINNED });
             let start = self.minimise(1e-10 * self.residual_size())?;
-            self.select(again);
+            self.select((0..total).collect());
             self.load(&start);
             self.point.gradient.resize(self.point.coef.len(), 0.0);
             self.loss.evaluate(&self.point.coef, &mut self.point.gradient);
             self.start = start;
         }
         let gradients = self.point.gradient.chunks(outputs);
-        self.scores = gradients.enumerate().map(|(j, gradient)| self.score(j, gradient)).collect();
+        self.scores = gradients
+            .enumerate()
+            .map(|(j, gradient)| self.scaling.score(j, gradient, self.groups.width))
+            .collect();
         let rounding = 1e-12 * self.residual_size();
-        for ((score, term), unit) in self.scores.iter_mut().zip(&self.terms).zip(&self.units) {
+        for ((score, term), unit) in
+            self.scores.iter_mut().zip(&self.scaling.terms).zip(&self.scaling.units)
+        {
             // A gradient that is only rounding error must not set the scale of the grid.
             if *score * term.l1 * unit <= rounding {
                 *score = 0.0;
@@ -162,11 +126,7 @@ impl<'a, L: Loss> Walk<'a, L> {
         let top = if self.settings.l1_ratio > 0.0 {
             self.entry / self.settings.l1_ratio
         } else {
-            // No ridge gives zeros, but this one shrinks a lone column a thousandfold.
-            let shrinkage = |(term, spread): (&Term, &f64)| {
-                (term.l2 > 0.0).then(|| 1e3 * spread * spread / term.l2)
-            };
-            self.terms[1..].iter().zip(&self.spreads).filter_map(shrinkage).fold(0.0, f64::max)
+            self.scaling.largest_ridge()
         };
         let top = if top > 0.0 { top } else { 1.0 };
         (0..count).map(|i| top * ratio.powf(i as f64 / (count - 1).max(1) as f64)).collect()
@@ -200,7 +160,7 @@ impl<'a, L: Loss> Walk<'a, L> {
         while solutions.len() < alphas.len() {
             let first = solutions.len();
             self.screen(alphas[first], rejected.as_ref().or(solutions.last()), rejected.is_some());
-            let complete = self.selected.len() == self.terms.len();
+            let complete = self.selected.len() == self.slots.len();
             let end = if complete { alphas.len() } else { alphas.len().min(first + BATCH) };
             for index in first..end {
                 let (l1, l2) = self.strengths(alphas[index]);
@@ -219,23 +179,6 @@ impl<'a, L: Loss> Walk<'a, L> {
             }
         }
         Ok(solutions)
-    }
-
-    /// One over the root of each predictor's ridge, if the penalty is a plain ridge that is even
-    /// enough for the columns' products to be summed without loss.
-    pub fn ridge_scales(&self) -> Option<Vec<f64>> {
-        let (mut least, mut most) = (f64::INFINITY, 0.0f64);
-        let mut scale = |(term, unit): (&Term, &f64)| {
-            if term.lower == term.upper {
-                return Some(0.0);
-            }
-            let size = term.l2 * unit * unit;
-            (least, most) = (least.min(size), most.max(size));
-            (term.lower == FREE.lower && term.upper == FREE.upper).then(|| term.l2.sqrt().recip())
-        };
-        let scales: Option<_> =
-            self.terms.iter().zip(&self.units).skip(1).map(&mut scale).collect();
-        scales.filter(|_| self.settings.l1_ratio == 0.0 && least <= most && most < 1e4 * least)
     }
 
     /// Refits each solution's non-zero coefficients without penalty.
@@ -277,7 +220,7 @@ impl<'a, L: Loss> Walk<'a, L> {
     /// flat, and stays above rounding error.
     fn tolerance(&self, alpha: f64) -> f64 {
         let strength = (1000.0 * alpha).clamp(1e-3 * self.entry, 0.5 * self.entry);
-        let size = (strength * self.penalty_size).min(0.5 * self.gradient_size);
+        let size = (strength * self.scaling.penalty_size).min(0.5 * self.gradient_size);
         let margin = if self.loss.is_cheap() { 1e-4 } else { 1.0 };
         (margin * self.settings.tolerance * size).max(1e-11 * self.residual_size())
     }
@@ -303,9 +246,9 @@ impl<'a, L: Loss> Walk<'a, L> {
         let per_column = self.loss.outputs() / self.groups.width;
         self.groups.terms.clear();
         for &j in &self.selected {
-            self.groups
-                .terms
-                .extend((0..per_column).map(|k| term_of(j * per_column + k, self.terms[j])));
+            self.groups.terms.extend(
+                (0..per_column).map(|k| term_of(j * per_column + k, self.scaling.terms[j])),
+            );
         }
     }
 
@@ -323,15 +266,17 @@ impl<'a, L: Loss> Walk<'a, L> {
         }
         self.loss.select(&columns);
         let per_column = outputs / self.groups.width;
-        self.groups.units =
-            columns.iter().flat_map(|&j| std::iter::repeat_n(self.units[j], per_column)).collect();
+        self.groups.units = columns
+            .iter()
+            .flat_map(|&j| std::iter::repeat_n(self.scaling.units[j], per_column))
+            .collect();
         self.point.coef = vec![0.0; columns.len() * outputs];
         self.selected = columns;
     }
 
     /// Selects the columns in the model and the likeliest to join them within a batch.
     fn screen(&mut self, alpha: f64, current: Option<&Solution>, retry: bool) {
-        let (outputs, total) = (self.loss.outputs(), self.terms.len());
+        let (outputs, total) = (self.loss.outputs(), self.slots.len());
         let mut columns: Vec<_> =
             current.unwrap_or(&self.start).entries.iter().map(|entry| entry.0 / outputs).collect();
         columns.dedup();
@@ -347,21 +292,8 @@ impl<'a, L: Loss> Walk<'a, L> {
         let mut candidates: Vec<(f64, usize)> = self.scores.iter().copied().zip(0..).collect();
         columns.iter().for_each(|&j| candidates[j].0 = -1.0);
         columns.extend(largest(candidates, spare));
-        columns.extend((0..total).filter(|&j| is_unpenalised(&self.terms[j])));
+        columns.extend((0..total).filter(|&j| is_unpenalised(&self.scaling.terms[j])));
         self.select(columns);
-    }
-
-    /// The l1 strength below which column `j` would leave zero, given minus its gradient.
-    fn score(&self, j: usize, gradient: &[f64]) -> f64 {
-        let term = self.terms[j];
-        if term.l1 == 0.0 {
-            return 0.0;
-        }
-        let pulls = gradient.iter().map(|&g| Term { l1: 0.0, ..term }.pull(0.0, g));
-        match self.groups.width {
-            1 => pulls.fold(0.0, |largest, pull| length(&[pull]).max(largest)) / term.l1,
-            _ => pulls.map(|pull| pull * pull).sum::<f64>().sqrt() / term.l1,
-        }
     }
 
     /// Scores every column at the checkpoints, and finds the first at which one was wrongly left out.
@@ -381,17 +313,17 @@ impl<'a, L: Loss> Walk<'a, L> {
             {
                 let (selected, size) = (
                     self.selected.get(self.slots[j]) == Some(&j),
-                    self.terms[j].l1 * self.units[j],
+                    self.scaling.terms[j].l1 * self.scaling.units[j],
                 );
                 let mut worst = 0.0f64;
                 // Most columns are too far from entering to need a look at every checkpoint.
                 let distant = gradients
                     .iter()
-                    .all(|g| g.abs() * width_root < self.terms[j].l1 * strengths[last]);
+                    .all(|g| g.abs() * width_root < self.scaling.terms[j].l1 * strengths[last]);
                 for (step, gradient) in
                     gradients.chunks(outputs).enumerate().skip(if distant { last } else { 0 })
                 {
-                    *out = self.score(j, gradient);
+                    *out = self.scaling.score(j, gradient, self.groups.width);
                     if !selected && (*out - strengths[step]) * size > tolerances[step] {
                         failure = failure.min(step);
                         worst = worst.max(*out + strengths[0]);
@@ -414,7 +346,7 @@ impl<'a, L: Loss> Walk<'a, L> {
 
     fn add(&mut self, solution: &Solution, factor: f64, only_support: bool) {
         let outputs = self.loss.outputs();
-        let complete = self.selected.len() == self.terms.len();
+        let complete = self.selected.len() == self.slots.len();
         for &(index, value) in &solution.entries {
             let (j, k) = if outputs == 1 { (index, 0) } else { (index / outputs, index % outputs) };
             if complete || self.selected.get(self.slots[j]) == Some(&j) {
@@ -444,8 +376,4 @@ impl<'a, L: Loss> Walk<'a, L> {
             self.groups.confine(&mut self.point.coef, Some(&heading));
         }
     }
-}
-
-fn is_unpenalised(term: &Term) -> bool {
-    term.l1 == 0.0 && term.lower < term.upper
 }

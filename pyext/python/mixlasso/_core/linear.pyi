@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 
 _Floats = NDArray[np.float64]
 _Rows = NDArray[np.uintp]
-_Sparse = tuple[_Rows, NDArray[np.uint32], _Floats]  # column starts, row indices, values
+# The shape, whether it is compressed by rows, and SciPy's indptr, indices and data.
+_Sparse = tuple[tuple[int, int], bool, _Rows, NDArray[np.uint32], _Floats]
 
 @type_check_only
 class Options(TypedDict):

@@ -111,7 +111,7 @@ class Problem:
             "relax": bool(relax),
             "tolerance": self.tol,
         }
-        X = _compressed_columns(self.X) if sparse.issparse(self.X) else self.X
+        X = _sparse_parts(self.X) if sparse.issparse(self.X) else self.X
         try:
             grid, fits = linear.fit_paths(
                 X, self.y, self.weights, options, core_splits(splits or []), n_jobs
@@ -159,13 +159,12 @@ class Problem:
         return True
 
 
-def _compressed_columns(X: Any) -> tuple[Any, Any, Floats]:
-    X = X.tocsc()
+def _sparse_parts(X: Any) -> tuple[Any, bool, Any, Any, Floats]:
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
     indices = np.ascontiguousarray(X.indices, dtype=np.int32).view(np.uint32)
-    return X.indptr.astype(np.uintp), indices, np.ascontiguousarray(X.data)
+    return X.shape, X.format == "csr", X.indptr.astype(np.uintp), indices, np.ascontiguousarray(X.data)
 
 
 def _per_column(name: str, given: Any, default: float, columns: Columns) -> Floats:

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 NAMED_LINES = 14
+NAME_HEIGHT = 0.125  # inches
+LEGEND_SHARE = 0.17  # of the height, kept free above the curve
 MOST_BARS = 25
 
 
@@ -27,8 +29,10 @@ def draw_path(
     """A line per column of `lines`; those that end furthest from zero carry their names."""
     words = Language(lang)
     order = np.argsort(-np.abs(lines[-1]), kind="stable")
-    named, rest = order[:NAMED_LINES], order[NAMED_LINES:]
     with theme.drawing(ax, words) as ax:
+        # The layout may still shrink the axes, so a name gets some room to spare.
+        gap = NAME_HEIGHT / (ax.bbox.height / ax.figure.dpi)
+        named, rest = np.split(order, [min(NAMED_LINES, int(1 / gap) + 1)])
         ax.axhline(0, color=theme.GREY, linewidth=0.5)
         if len(rest):
             # One artist, with gaps between the lines, however many columns there are.
@@ -43,11 +47,12 @@ def draw_path(
             _penalty_axis(ax)
         low, high = ax.get_ylim()
         ends = (lines[-1, named] - low) / (high - low)
-        for j, end, height in zip(named, ends, _spread(ends, 0.9 / NAMED_LINES), strict=True):
+        for j, end, height in zip(named, ends, _spread(ends, gap), strict=True):
             ax.annotate(
                 theme.shorten(names[j], lines=1),
                 (1, end),
-                (1.04, height),
+                (16, height),
+                textcoords=("offset points", "axes fraction"),
                 xycoords="axes fraction",
                 va="center",
                 fontsize="small",
@@ -56,6 +61,7 @@ def draw_path(
                     "color": colours[j],
                     "relpos": (0, 0.5),
                     "shrinkB": 0,
+                    "linewidth": 0.6,
                 },
             )
     return ax
@@ -78,15 +84,17 @@ def draw_cv(
         ax.errorbar(alphas, mean, se, fmt="o", markersize=2, color=theme.BLUE, ecolor=theme.LIGHT)
         for rule, at, style in (("minimum", best, "--"), ("one_se", simplest, ":")):
             label = words.text("path", rule, alpha=alphas[at])
-            ax.axvline(alphas[at], color=theme.BLACK, linestyle=style, linewidth=0.9, label=label)
+            ax.axvline(alphas[at], 0, 1 - LEGEND_SHARE, c=theme.BLACK, ls=style, lw=0.9, label=label)
+        low, high = ax.get_ylim()
+        ax.set_ylim(low, low + (high - low) / (1 - LEGEND_SHARE))
         ax.set(xlabel=words.text("path.against.alpha"), ylabel=words.text("path.loss", loss))
         _penalty_axis(ax)
-        marked = np.unique(np.linspace(0, np.count_nonzero(alphas) - 1, 10).round().astype(int))
+        marked = np.unique(np.linspace(0, np.count_nonzero(alphas) - 1, 8).round().astype(int))
         top = ax.secondary_xaxis("top")
         top.set_xticks(alphas[marked], [str(count) for count in df[marked]])
         top.set_xticks([], minor=True)
         top.set_xlabel(words.text("path.df"))
-        ax.legend(loc="upper right", frameon=True, edgecolor="none", framealpha=0.9)
+        ax.legend(loc="upper right")
     return ax
 
 
