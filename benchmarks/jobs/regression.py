@@ -13,7 +13,15 @@ import numpy as np
 import pandas as pd
 from scipy import signal, sparse, special
 
-from mixlasso import ElasticNetCV, InputError, LogisticNetCV, datasets, elastic_net_path
+from mixlasso import (
+    ElasticNetCV,
+    InputError,
+    Lasso,
+    LassoCV,
+    LogisticNetCV,
+    datasets,
+    elastic_net_path,
+)
 from mixlasso.data.encoding import Encoder
 
 from ..job import Job, Peer, Values
@@ -40,6 +48,16 @@ def cv(
 
 def frame_cv(X: Any, y: Any, **options: Any) -> Callable[[], Values]:
     return cv(pd.DataFrame(X, copy=False), pd.Series(y), **options)
+
+
+def categories_cv(X: Any, y: Any, folds: Any, weights: Any) -> Values:
+    splits = [(folds != fold, folds == fold) for fold in range(FOLDS)]
+    LassoCV(cv=splits).fit(pd.DataFrame(X).astype("category"), y, weights)
+    return {}
+
+
+def predict(X: Any, y: Any) -> Values:
+    return {"mean": Lasso(0.1).fit(X[:1000], y[:1000]).predict(X).mean()}
 
 
 def kkt_error(data: Values, result: Values) -> float:
@@ -119,6 +137,19 @@ def simulated(
     return problem(X, y.astype(float), family, l1_ratio)
 
 
+def categorical(rows: int) -> Values:
+    """Ten variables of 25 levels each, with weights."""
+    rng = np.random.default_rng(0)
+    X = rng.integers(25, size=(rows, 10))
+    y = np.sin(X[:, :4]).sum(axis=1) + rng.standard_normal(rows)
+    return {"X": X, "y": y, "folds": np.arange(rows) % FOLDS, "weights": rng.uniform(1, 3, rows)}
+
+
+def new_rows(rows: int) -> Values:
+    X = np.random.default_rng(0).standard_normal((rows, 20))
+    return {"X": X, "y": X.sum(axis=1)}
+
+
 def peers(task: str, family: str, l1_ratio: float = 1.0, **_: Any) -> list[Peer]:
     """Those that offer the task. scikit-learn has no logistic path that comes close."""
     found = [Peer("glmnet", f"glmnet.R:{task}", "r")]
@@ -164,3 +195,14 @@ def jobs(scale: float) -> Iterator[Job]:
     for family in ("gaussian", "binomial"):
         yield job(path, 20_000, 1000, family=family, density=0.01)
         yield job(path, 2000, 20_000, family=family, density=0.01)
+    rows = max(int(30_000 * scale), 1000)
+    rivals = [
+        Peer("scikit-learn", "with_sklearn:categories_cv"),
+        Peer("glmnet", "glmnet.R:categories_cv", "r"),
+    ]
+    yield Job(
+        f"weighted cv, {rows:,} x 10 categories", partial(categorical, rows), categories_cv, rivals
+    )
+    rows = max(int(1_000_000 * scale), 1000)
+    rivals = [Peer("scikit-learn", "with_sklearn:predict")]
+    yield Job(f"lasso prediction, {rows:,} x 20", partial(new_rows, rows), predict, rivals)

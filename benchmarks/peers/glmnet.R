@@ -23,3 +23,9 @@ cv <- function(X, y, alphas, family, l1_ratio, folds, ...) {
   )
   function() c(unpack(coef(fit, s = "lambda.min")), list(alpha = fit$lambda.min))
 }
+
+categories_cv <- function(X, y, folds, weights) {
+  dummies <- Matrix::sparse.model.matrix(~., data.frame(lapply(data.frame(X), factor)))[, -1]
+  cv.glmnet(dummies, y, weights = weights, foldid = folds + 1)
+  list()
+}

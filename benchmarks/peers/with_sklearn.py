@@ -2,8 +2,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.linear_model import ElasticNetCV, enet_path
+from sklearn.linear_model import ElasticNetCV, Lasso, LassoCV, enet_path
 from sklearn.model_selection import PredefinedSplit
+from sklearn.preprocessing import OneHotEncoder
 
 
 def path(X: Any, y: Any, alphas: Any, l1_ratio: float, **_: Any) -> Any:
@@ -25,3 +26,12 @@ def cv(X: Any, y: Any, alphas: Any, l1_ratio: float, folds: Any, **_: Any) -> An
     fit = ElasticNetCV(l1_ratio=l1_ratio, alphas=alphas, cv=PredefinedSplit(folds), n_jobs=-1)
     fit.fit(X, y)
     return {"coef": fit.coef_, "intercept": fit.intercept_, "alpha": fit.alpha_}
+
+
+def categories_cv(X: Any, y: Any, folds: Any, weights: Any) -> None:
+    dummies = OneHotEncoder(drop="first", sparse_output=False).fit_transform(X)
+    LassoCV(eps=1e-4, cv=PredefinedSplit(folds), n_jobs=-1).fit(dummies, y, sample_weight=weights)
+
+
+def predict(X: Any, y: Any) -> Any:
+    return {"mean": Lasso(0.1).fit(X[:1000], y[:1000]).predict(X).mean()}

@@ -15,6 +15,10 @@ impl Term {
         self.l1 * b.abs() + 0.5 * self.l2 * b * b
     }
 
+    pub fn is_unbounded(self) -> bool {
+        self.lower == f64::NEG_INFINITY && self.upper == f64::INFINITY
+    }
+
     #[inline]
     pub fn is_smooth_at(self, b: f64) -> bool {
         (b != 0.0 || self.l1 == 0.0) && self.lower < b && b < self.upper

@@ -201,6 +201,16 @@ def test_factors_go_by_name_variable_or_encoded_column(houses, factors):
     assert list(Lasso(0.01, penalty_factor=factors).fit(*houses).summary().index[1:]) == ["$area_$"]
 
 
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_predict_refuses_a_bad_value_in_an_unused_column(simulate, order, value):
+    X, y = simulate()
+    model = Lasso(1e3).fit(X, y)
+    X[5, 2] = value
+    with pytest.raises(InputError, match="x2"):
+        model.predict(np.asarray(X, order=order))
+
+
 def test_pipelines_and_grid_searches(simulate):
     X, y = simulate()
     pipeline = make_pipeline(StandardScaler(), Lasso(standardize=False))

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.preprocessing import PolynomialFeatures
 
-from mixlasso import elastic_net_path
+from mixlasso import datasets, elastic_net_path
 
 pytestmark = pytest.mark.filterwarnings("error")
 FAMILIES = ["gaussian", "binomial", "multinomial", "multiresponse"]
@@ -87,3 +88,15 @@ def test_riboflavin(public_file, kkt):
     for l1_ratio in (1, 0.5):
         path = elastic_net_path(X, y, l1_ratio=l1_ratio)
         assert kkt(path, X, y) < 1e-7 * path.alphas[0] * l1_ratio
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_cubic_polynomials_of_a_singular_design(kkt, family):
+    table = datasets.simulate_buildings().select_dtypes("number")
+    X = PolynomialFeatures(3, include_bias=False).fit_transform(table.iloc[:, :6])
+    Y = table.iloc[:, -2:].to_numpy()
+    thirds = np.digitize(Y[:, 0], np.quantile(Y[:, 0], [1 / 3, 2 / 3]))
+    responses = {"gaussian": Y[:, 0], "multiresponse": Y, "multinomial": thirds}
+    y = responses.get(family, thirds > 0)
+    path = elastic_net_path(X, y, family=family)
+    assert kkt(path, X, y) < 1e-7 * path.alphas[0]

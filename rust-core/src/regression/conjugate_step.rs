@@ -1,5 +1,5 @@
-//! A Newton step by conjugate gradients, for grouped penalties and for supports too large to
-//! factor. It needs only products with the Hessian.
+//! A Newton step by conjugate gradients, for supports that would cost more to factor.
+//! It needs only products with the Hessian.
 
 use std::ops::Range;
 

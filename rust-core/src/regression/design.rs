@@ -115,7 +115,9 @@ impl Block {
 
     /// Where to cut `columns` for two threads, if they cannot share out blocks instead.
     fn halfway(&self, columns: &[usize], count: usize) -> Option<usize> {
-        let worthwhile = self.cost(columns.len()) * (count + 1) > 4 * PARALLEL_WORK;
+        // Each half also pays for a pass over the vectors.
+        let cost = self.cost(columns.len());
+        let worthwhile = cost * (count + 1) > 4 * PARALLEL_WORK && cost > 8 * count * self.height;
         (self.is_alone && worthwhile && columns.len() >= 32).then_some(columns.len() / 2)
     }
 

@@ -10,6 +10,7 @@ mod design;
 mod exact_step;
 mod family;
 mod gram_loss;
+mod group_step;
 mod groups;
 mod kernel;
 mod loss;

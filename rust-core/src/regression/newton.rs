@@ -3,16 +3,28 @@
 use super::Family;
 use super::conjugate_step::{ConjugateStep, Request};
 use super::exact_step::ExactStep;
+use super::group_step;
 use super::groups::{Groups, Point, length};
 use super::loss::Loss;
 use crate::{Cancel, Result};
 
 const MAX_STEPS: usize = 500;
+/// Steps after which a solution need only meet the required tolerance.
+const PATIENCE: usize = 15;
+/// Steps in a row that may find no descent, each more damped than the last.
+const MAX_FAILURES: usize = 6;
 const MAX_HALVINGS: i32 = 50;
 /// The most variables whose Hessian is stored and factored (two matrices of about 200 MB).
 const MAX_EXACT: usize = 4096;
 /// The share of the violation that an iterative step aims to leave.
 const FORCING: f64 = 0.02;
+
+/// Violations of the KKT conditions: the one to aim for, and the largest that is acceptable.
+#[derive(Clone, Copy)]
+pub struct Tolerance {
+    pub wanted: f64,
+    pub required: f64,
+}
 
 #[derive(Default)]
 pub struct Newton {
@@ -27,14 +39,14 @@ pub struct Newton {
 }
 
 impl Newton {
-    /// Improves `point`, whose coefficients are the start, until the KKT conditions hold to
-    /// `tolerance`; returns whether they do. The point is the one that `loss` evaluated last.
+    /// Improves `point`, whose coefficients are the start, and returns whether the KKT conditions
+    /// hold as `tolerance` requires. The point is the one that `loss` evaluated last.
     pub fn minimise(
         &mut self,
         loss: &mut impl Loss,
         groups: &Groups,
         point: &mut Point,
-        tolerance: f64,
+        tolerance: Tolerance,
         cancel: &Cancel,
     ) -> Result<bool> {
         point.gradient.resize(point.coef.len(), 0.0);
@@ -42,9 +54,10 @@ impl Newton {
         let mut violation = groups.pulls(point, &mut self.pulls);
         self.conjugate.products = 0;
         let mut failures = 0;
-        for _ in 0..MAX_STEPS {
+        for steps in 0..MAX_STEPS {
             cancel.check()?;
-            if violation <= tolerance || failures == 6 {
+            let enough = if steps < PATIENCE { tolerance.wanted } else { tolerance.required };
+            if violation <= enough || failures == MAX_FAILURES {
                 break;
             }
             let mut moving = groups.entering(&point.coef, &self.pulls);
@@ -53,7 +66,7 @@ impl Newton {
             self.step.clear();
             self.step.resize(point.coef.len(), 0.0);
             let exact = self.prefers_exact(loss, groups, &moving);
-            if exact {
+            if exact && groups.width == 1 {
                 self.exact.direction(loss, groups, point, &moving, &mut self.step);
             } else {
                 // Iterating freezes the Hessian anew, which only least squares would not notice.
@@ -62,16 +75,14 @@ impl Newton {
                 }
                 moving.sort_unstable();
                 self.set_heading(groups, point);
-                let target = (FORCING * violation).max(0.5 * tolerance);
-                let request = Request {
-                    groups,
-                    point,
-                    pulls: &self.pulls,
-                    moving: &moving,
-                    heading: &self.heading,
-                    target,
-                };
-                self.conjugate.direction(loss, &request, &mut self.step, cancel)?;
+                let (pulls, heading) = (&self.pulls, &self.heading);
+                let target = (FORCING * violation).max(0.5 * enough);
+                let request = Request { groups, point, pulls, moving: &moving, heading, target };
+                if exact {
+                    group_step::direction(loss, &request, &mut self.step);
+                } else {
+                    self.conjugate.direction(loss, &request, &mut self.step, cancel)?;
+                }
             }
             let share = self.search(loss, groups, point, !exact);
             failures = if share == 0.0 { failures + 1 } else { 0 };
@@ -85,13 +96,23 @@ impl Newton {
         if self.conjugate.products > 0 {
             self.difficulty = self.conjugate.products;
         }
-        Ok(violation <= tolerance)
+        Ok(violation <= tolerance.required)
     }
 
     /// Whether factoring is likely to be cheaper, for one penalty, than iterating.
     fn prefers_exact(&self, loss: &impl Loss, groups: &Groups, moving: &[usize]) -> bool {
-        if groups.width > 1 || moving.len() > MAX_EXACT {
+        let variables = moving.len() * groups.width;
+        if variables > MAX_EXACT {
             return false;
+        }
+        let products = self.difficulty.max(self.conjugate.products).max(8) as f64;
+        if groups.width > 1 {
+            let unbounded = moving.iter().all(|&group| groups.terms[group].is_unbounded());
+            let firsts: Vec<usize> = moving.iter().map(|group| group * groups.width).collect();
+            let (size, [product, hessian]) = (variables as f64, loss.costs(&firsts));
+            // Every step turns the headings, and so factors anew.
+            let exact = 4.0 * (hessian + 40.0 * size * size + size.powi(3) / 15.0);
+            return unbounded && exact <= products * product * groups.width as f64;
         }
         let (size, [product, hessian]) = (moving.len() as f64, loss.costs(moving));
         // A ridge changes with the penalty and the Hessian of classes with the fit.
@@ -99,8 +120,7 @@ impl Newton {
         let renewals = if loss.family() == Family::Gaussian { 0.03 } else { 0.25 };
         let factorings = if ridge { 1.0 } else { renewals };
         let exact = 15.0 * size * size + renewals * hessian + factorings * size.powi(3) / 15.0;
-        let products = self.difficulty.max(self.conjugate.products).max(8);
-        moving.len() <= 64 || exact <= products as f64 * product
+        moving.len() <= 64 || exact <= products * product
     }
 
     fn set_heading(&mut self, groups: &Groups, point: &Point) {

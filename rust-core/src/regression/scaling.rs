@@ -85,7 +85,7 @@ impl Scaling {
             }
             let size = term.l2 * unit * unit;
             (least, most) = (least.min(size), most.max(size));
-            (term.lower == FREE.lower && term.upper == FREE.upper).then(|| term.l2.sqrt().recip())
+            term.is_unbounded().then(|| term.l2.sqrt().recip())
         };
         let scales: Option<_> =
             self.terms.iter().zip(&self.units).skip(1).map(&mut scale).collect();

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::groups::{Groups, Point, largest};
 use super::loss::Loss;
-use super::newton::Newton;
+use super::newton::{Newton, Tolerance};
 use super::scaling::{PINNED, Scaling, is_unpenalised};
 use super::{Family, Grid, Settings};
 use crate::penalty::Term;
@@ -80,7 +80,7 @@ impl<'a, L: Loss> Walk<'a, L> {
             }
         }
         self.set_terms(|_, _| PINNED);
-        self.start = self.minimise(f64::INFINITY)?;
+        self.start = self.minimise(Tolerance { wanted: f64::INFINITY, required: f64::INFINITY })?;
         self.null_loss = self.start.loss;
         if self.scaling.terms[1..].iter().any(is_unpenalised) {
             let start = self.start.clone();
@@ -91,7 +91,8 @@ impl<'a, L: Loss> Walk<'a, L> {
             );
             self.load(&start);
             self.set_terms(|_, term| if is_unpenalised(&term) { term } else { PINNED });
-            let start = self.minimise(1e-10 * self.residual_size())?;
+            let size = self.residual_size();
+            let start = self.minimise(Tolerance { wanted: 1e-11 * size, required: 1e-9 * size })?;
             self.select((0..total).collect());
             self.load(&start);
             self.point.gradient.resize(self.point.coef.len(), 0.0);
@@ -216,16 +217,18 @@ impl<'a, L: Loss> Walk<'a, L> {
         (alpha * self.settings.l1_ratio, alpha * (1.0 - self.settings.l1_ratio))
     }
 
-    /// The violation that a solution may keep. It shrinks with small penalties, where the loss is
-    /// flat, and stays above rounding error.
-    fn tolerance(&self, alpha: f64) -> f64 {
+    /// More digits are wanted at small penalties, where the loss is flat, and where they are cheap.
+    fn tolerance(&self, alpha: f64) -> Tolerance {
+        let at = |strength: f64, margin: f64| {
+            let size = (strength * self.scaling.penalty_size).min(0.5 * self.gradient_size);
+            (margin * self.settings.tolerance * size).max(1e-11 * self.residual_size())
+        };
         let strength = (1000.0 * alpha).clamp(1e-3 * self.entry, 0.5 * self.entry);
-        let size = (strength * self.scaling.penalty_size).min(0.5 * self.gradient_size);
         let margin = if self.loss.is_cheap() { 1e-4 } else { 1.0 };
-        (margin * self.settings.tolerance * size).max(1e-11 * self.residual_size())
+        Tolerance { wanted: at(strength, margin), required: at(0.5 * self.entry, 1.0) }
     }
 
-    fn minimise(&mut self, tolerance: f64) -> Result<Solution> {
+    fn minimise(&mut self, tolerance: Tolerance) -> Result<Solution> {
         let converged = self.newton.minimise(
             &mut self.loss,
             &self.groups,
@@ -300,7 +303,8 @@ impl<'a, L: Loss> Walk<'a, L> {
     fn check(&mut self, alphas: &[f64]) -> Option<usize> {
         let outputs = self.loss.outputs();
         let strengths: Vec<f64> = alphas.iter().map(|&alpha| self.strengths(alpha).0).collect();
-        let tolerances: Vec<f64> = alphas.iter().map(|&alpha| self.tolerance(alpha)).collect();
+        let tolerances: Vec<f64> =
+            alphas.iter().map(|&alpha| self.tolerance(alpha).wanted).collect();
         let (last, width_root) = (alphas.len() - 1, (self.groups.width as f64).sqrt());
         let mut scores = std::mem::take(&mut self.scores);
         let chunk = (scores.len() / 8).clamp(32, 2048);

@@ -56,7 +56,9 @@ class Columns:
         else:
             vars(estimator).pop("feature_names_in_", None)
 
-    def encode(self, X: Any, model: str, *, accept_sparse: bool = False) -> Matrix:
+    def encode(
+        self, X: Any, model: str, *, accept_sparse: bool = False, check_finite: bool = True
+    ) -> Matrix:
         """New rows as the design. A table's columns are found by name, an array's by position."""
         if self.encoder and isinstance(X, pd.DataFrame):
             X = self.encoder.transform(X)
@@ -68,7 +70,8 @@ class Columns:
                 f"X has {values.shape[1]} features, but {model} is expecting "
                 f"{self.count} features as input."
             )
-        self.require_finite(values)
+        if check_finite:
+            self.require_finite(values)
         return values
 
     def require_finite(self, values: Matrix) -> None:
@@ -97,11 +100,15 @@ def read_predictors(
     return values, columns
 
 
-def read_new_rows(estimator: Any, X: Any, *, accept_sparse: bool = False) -> Matrix:
-    """New rows as the design of an estimator that `Columns.attach` has described."""
+def fitted_columns(estimator: Any) -> Columns:
+    """The columns that `Columns.attach` gave to an estimator."""
     check_is_fitted(estimator, "column_names_")
-    columns = Columns(len(estimator.column_names_), estimator.encoder_)
-    return columns.encode(X, type(estimator).__name__, accept_sparse=accept_sparse)
+    return Columns(len(estimator.column_names_), estimator.encoder_)
+
+
+def read_new_rows(estimator: Any, X: Any) -> Matrix:
+    """New rows as the design of an estimator that `Columns.attach` has described."""
+    return fitted_columns(estimator).encode(X, type(estimator).__name__)
 
 
 def read_response(y: Any, rows: int, *, several: bool = False, name: str = "y") -> Floats:

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .inputs import Floats, read_new_rows, require_number
+from .inputs import Floats, fitted_columns, require_number
 from .path import Coefficients
 from .problem import TOLERANCE, Problem
 
@@ -64,7 +64,15 @@ class LinearModel(BaseEstimator):
         self.intercept_ = model.intercept[0, outputs]
 
     def _link(self, X: Any) -> Floats:
-        return read_new_rows(self, X, accept_sparse=True) @ self.coef_.T + self.intercept_
+        columns = fitted_columns(self)
+        rows = columns.encode(X, type(self).__name__, accept_sparse=True, check_finite=False)
+        with np.errstate(invalid="ignore"):
+            link = rows @ self.coef_.T
+            # A NaN or an infinity reaches its row's result, which saves a pass over X.
+            if not np.isfinite(link.sum()):
+                columns.require_finite(rows)
+        link += self.intercept_
+        return link
 
 
 class LinearRegressor(MultiOutputMixin, RegressorMixin, LinearModel):

@@ -248,7 +248,7 @@ def elastic_net_path(
     >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
     >>> elastic_net_path(X, y, alphas=[20, 5, 1]).summary().round(1)
        Df  %Dev  alpha
-    0   3  36.6   20.0
+    0   3  36.9   20.0
     1   5  48.9    5.0
     2   7  51.3    1.0
     """

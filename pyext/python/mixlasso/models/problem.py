@@ -164,7 +164,13 @@ def _sparse_parts(X: Any) -> tuple[Any, bool, Any, Any, Floats]:
         X = X.copy()
         X.sum_duplicates()
     indices = np.ascontiguousarray(X.indices, dtype=np.int32).view(np.uint32)
-    return X.shape, X.format == "csr", X.indptr.astype(np.uintp), indices, np.ascontiguousarray(X.data)
+    return (
+        X.shape,
+        X.format == "csr",
+        X.indptr.astype(np.uintp),
+        indices,
+        np.ascontiguousarray(X.data),
+    )
 
 
 def _per_column(name: str, given: Any, default: float, columns: Columns) -> Floats:

@@ -84,7 +84,9 @@ def draw_cv(
         ax.errorbar(alphas, mean, se, fmt="o", markersize=2, color=theme.BLUE, ecolor=theme.LIGHT)
         for rule, at, style in (("minimum", best, "--"), ("one_se", simplest, ":")):
             label = words.text("path", rule, alpha=alphas[at])
-            ax.axvline(alphas[at], 0, 1 - LEGEND_SHARE, c=theme.BLACK, ls=style, lw=0.9, label=label)
+            ax.axvline(
+                alphas[at], 0, 1 - LEGEND_SHARE, c=theme.BLACK, ls=style, lw=0.9, label=label
+            )
         low, high = ax.get_ylim()
         ax.set_ylim(low, low + (high - low) / (1 - LEGEND_SHARE))
         ax.set(xlabel=words.text("path.against.alpha"), ylabel=words.text("path.loss", loss))
