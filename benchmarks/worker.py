@@ -19,6 +19,7 @@ from typing import Any
 
 from . import exchange
 
+LONG_CALL = 5  # seconds
 BYTES_PER_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -26,12 +27,17 @@ def peak_memory(who: int) -> int:
     return resource.getrusage(who).ru_maxrss * BYTES_PER_UNIT
 
 
+def _wants_more(times: list[float], budget: float) -> bool:
+    """A first call may pay for a start-up, so it stands alone only if it is long."""
+    return sum(times) < (budget if len(times) > 1 else LONG_CALL)
+
+
 def measure(function: Callable[..., Any], request: dict[str, Any]) -> None:
     """Write the result of the last call, with the best time and the first call's extra memory."""
     values, times, memory = exchange.read(Path(request["input"])), [], 0
     before = peak_memory(resource.RUSAGE_SELF)
     signal.alarm(request["limit"])
-    while not times or (sum(times) < request["budget"] and len(times) < request["repeats"]):
+    while len(times) < request["repeats"] and _wants_more(times, request["budget"]):
         start = time.perf_counter()
         result = function(**values)
         times.append(time.perf_counter() - start)
