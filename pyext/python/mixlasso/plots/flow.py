@@ -9,8 +9,8 @@ from . import theme
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_STAGE_INCHES = 0.72
-_HALF_HEIGHT = 0.3
+_STAGE_INCHES = 0.56
+_HALF_HEIGHT = 0.31
 _GAP = 0.02
 _LINE = 88  # characters across the figure
 
@@ -28,11 +28,13 @@ def draw_flow(figure: "Figure", stages: Sequence[Sequence[str]]) -> None:
     for row, boxes in enumerate(stages):
         width = min(1 / len(boxes), 0.7)
         centres = [0.5 + (i - (len(boxes) - 1) / 2) * width for i in range(len(boxes))]
-        top, bar = row - _HALF_HEIGHT, row - 0.55
+        top, bar = row - _HALF_HEIGHT, row - 0.58
         for x, text in zip(centres, boxes, strict=True):
             corner, size = (x - (width - _GAP) / 2, top), (width - _GAP, 2 * _HALF_HEIGHT)
             ax.add_patch(Rectangle(corner, *size, facecolor=theme.LIGHT, edgecolor=theme.BLUE))
-            ax.text(x, row, textwrap.fill(text, int(_LINE * width)), ha="center", va="center")
+            ax.text(
+                x, row, textwrap.fill(text, int(_LINE * width)), ha="center", va="center", size=7.5
+            )
             if above:
                 arrow = {"arrowstyle": "-|>", "shrinkA": 0, "shrinkB": 0, **line}
                 ax.annotate("", (x, top), (x, bar), arrowprops=arrow)

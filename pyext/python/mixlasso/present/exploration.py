@@ -103,6 +103,8 @@ class ExplorationSection(Section):
             else self.text("relations.long", column=relation.column, count=len(relation.terms))
             for relation in found.relations[:MOST_RELATIONS]
         ]
+        if rest := len(found.relations) - len(spelled):
+            spelled.append(self.lang.text("common.list.more", count=rest))
         return self.say("relations.found", count=len(found.relations), relations=spelled)
 
     @property
