@@ -55,28 +55,42 @@ pub mod mixture {
 
     /// Penalties are on the summed log-likelihood, except the experts' under a constant gate.
     #[pyclass(frozen)]
-    struct Settings(regression::Settings);
+    struct Settings {
+        experts: ExpertSettings,
+        gate: Option<(f64, Vec<f64>)>,
+        stop: Stop,
+    }
+
+    impl Settings {
+        fn borrowed(&self) -> regression::Settings<'_> {
+            let gate = self
+                .gate
+                .as_ref()
+                .map(|(alpha, factors)| gate::GatePenalty { alpha: *alpha, factors });
+            regression::Settings { experts: self.experts, gate, stop: self.stop }
+        }
+    }
 
     #[pymethods]
     impl Settings {
         #[new]
-        #[pyo3(signature = (*, alpha, gate_alpha, sigma_floor, min_size, max_steps, relative=0.0, absolute=0.0))]
+        #[pyo3(signature = (*, alpha, gate, sigma_floor, min_size, max_steps, relative=0.0, absolute=0.0))]
         fn new(
             alpha: f64,
-            gate_alpha: Option<f64>,
+            gate: Option<(f64, Vec<f64>)>,
             sigma_floor: f64,
             min_size: f64,
             max_steps: usize,
             relative: f64,
             absolute: f64,
         ) -> Self {
-            let shrinkage = match gate_alpha {
+            let shrinkage = match gate {
                 Some(_) => Shrinkage::Likelihood(alpha),
                 None => Shrinkage::PerComponent(alpha),
             };
             let experts = ExpertSettings { shrinkage, sigma_floor, min_size };
             let stop = Stop { max_steps, relative, absolute };
-            Self(regression::Settings { experts, gate_alpha, stop })
+            Self { experts, gate, stop }
         }
     }
 
@@ -159,7 +173,7 @@ pub mod mixture {
     ) -> PyResult<Vec<Option<Fit>>> {
         let mut jobs: Vec<Job> = Vec::new();
         for (rows, start, settings) in &runs {
-            let (rows, settings) = (&rows.get().0, settings.get().0);
+            let (rows, settings) = (&rows.get().0, settings.get().borrowed());
             jobs.push(match start {
                 Start::Fit(previous) => {
                     let previous = &previous.get().0;
@@ -196,7 +210,8 @@ pub mod mixture {
         n_jobs: Option<isize>,
     ) -> PyResult<Vec<Option<Fit>>> {
         let jobs = runs.iter().zip(seed..).map(|((rows, parent, settings), seed)| -> Job {
-            let (rows, parent, settings) = (&rows.get().0, &parent.get().0, settings.get().0);
+            let (rows, parent, settings) =
+                (&rows.get().0, &parent.get().0, settings.get().borrowed());
             Box::new(move |cancel| split::grow(rows, parent, settings, starts, seed, cancel))
         });
         run_jobs(py, jobs.collect(), n_jobs)
@@ -211,7 +226,8 @@ pub mod mixture {
         n_jobs: Option<isize>,
     ) -> PyResult<Vec<Option<Fit>>> {
         let jobs = runs.iter().map(|(rows, parent, settings)| -> Job {
-            let (rows, parent, settings) = (&rows.get().0, &parent.get().0, settings.get().0);
+            let (rows, parent, settings) =
+                (&rows.get().0, &parent.get().0, settings.get().borrowed());
             Box::new(move |cancel| tree::branch(rows, parent, leaves, settings, cancel))
         });
         run_jobs(py, jobs.collect(), n_jobs)

@@ -25,7 +25,7 @@ def test_the_constant_gate_retraces_r(energy_training, energy_reference, respons
     data = core.Rows(np.ascontiguousarray(design), y, np.ones(len(y)), columns, columns)
     settings = core.Settings(
         alpha=expected["lambda"],
-        gate_alpha=None,
+        gate=None,
         sigma_floor=0.01 * y.std(),
         min_size=0,
         max_steps=len(expected["log_likelihood"]),
@@ -48,7 +48,8 @@ def stated_objective(model, X, y):
     likelihood = np.log(
         (shares * stats.norm.pdf(y[:, None], means, model.sigma_)).sum(axis=1)
     ).sum()
-    slopes, gate = model.coef_ * X.std(axis=0) / y.std(), model.gate_coef_ * X.std(axis=0)
+    slopes = model.coef_ * X.std(axis=0) / y.std()
+    gate = model.gate_coef_ * X.std(axis=0) * model.gate_factors_
     gate_size = np.abs(gate).sum() + core.GATE_RIDGE * (gate**2).sum() / 2
     penalty = model.alpha_ * np.abs(slopes).sum() + model.gate_alpha_ * gate_size
     return likelihood, likelihood - len(y) * penalty
@@ -70,6 +71,13 @@ def test_the_stated_objective_never_falls(regimes, seed, count, kind, alpha, gat
     likelihood, objective = stated_objective(model, X, data.y)
     assert model.log_likelihood_ == pytest.approx(likelihood, abs=1e-6)
     assert model.objective_trace_[-1] == pytest.approx(objective, abs=1e-6)
+
+
+def test_a_tuned_fit_climbs_the_same_objective(regimes):
+    data = regimes(3)
+    model = MixtureLasso().fit(data.X, data.y)
+    assert np.ptp(model.gate_factors_) > 0 and np.diff(model.objective_trace_).min() >= -1e-8
+    assert model.objective_trace_[-1] == pytest.approx(stated_objective(model, data.X, data.y)[1])
 
 
 def test_the_joint_fit_is_a_stationary_point(regimes):

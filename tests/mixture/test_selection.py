@@ -38,6 +38,12 @@ def test_the_true_size_and_variables_are_found(regimes, count, kind):
     assert 0.88 <= np.mean(coverage) <= 0.92
 
 
+def test_regimes_are_found_among_many_idle_columns(regimes):
+    data = regimes(2, rows=300, columns=120, sigma=0.5)
+    model = MixtureLasso().fit(data.X, data.y)
+    assert model.n_components_ == 2 and model.n_columns_used_ == 50
+
+
 def test_sigma_is_not_inflated_by_the_penalty(regimes):
     data = regimes(2, sigma=0.05)
     np.testing.assert_allclose(MixtureLasso().fit(data.X, data.y).sigma_, 0.05, rtol=0.1)

@@ -120,22 +120,26 @@ impl<'a> Experts<'a> {
         true
     }
 
-    /// The likelihood of a component that all but interpolates its rows means nothing. Nor does
-    /// that of a small one far tighter than the rest: some plane always passes near a few rows.
-    fn is_spurious(&self, k: usize) -> bool {
+    fn rows_per_parameter(&self, k: usize) -> f64 {
+        let slopes = self.coef.col(k).iter().skip(1).filter(|b| **b != 0.0).count();
+        self.sizes[k] / (slopes + 3) as f64
+    }
+
+    /// Whether component `k` is small, and far tighter than the rest.
+    pub fn is_suspect(&self, k: usize) -> bool {
         let typical = simd::dot(&self.sizes, &self.sigma) / simd::sum(&self.sizes);
-        let parameters =
-            2.0 + self.coef.col(k).iter().skip(1).filter(|b| **b != 0.0).count() as f64;
-        self.sizes[k] < parameters + 1.0
-            || (self.sizes[k] < 4.0 * parameters && self.sigma[k] < 0.1 * typical)
+        self.rows_per_parameter(k) < 4.0 && self.sigma[k] < 0.1 * typical
     }
 }
 
 impl Components for Experts<'_> {
     fn update(&mut self, mass: &Mat<f64>) -> bool {
+        // The likelihood of a component that all but interpolates its rows means nothing.
         let count = self.sigma.len();
-        (0..count).all(|k| self.update_one(k, mass.col_as_slice(k)))
-            && (count == 1 || !(0..count).any(|k| self.is_spurious(k)))
+        (0..count).all(|k| {
+            self.update_one(k, mass.col_as_slice(k))
+                && (count == 1 || self.rows_per_parameter(k) >= 1.0)
+        })
     }
 
     fn log_density(&self, out: &mut Mat<f64>) {

@@ -3,12 +3,30 @@
 use faer::Mat;
 
 use super::em::{Gate, softmax};
-use super::rows::{Entry, Gram, Rows};
-use crate::quadratic::{Problem, Solver};
+use super::gate_step::NewtonStep;
+use super::rows::Rows;
+use crate::penalty::Term;
 use crate::simd;
 
 /// The gate's ridge as a share of its l1 penalty; it makes the solution unique.
 pub const RIDGE: f64 = 0.02;
+
+/// alpha (|f g| + RIDGE (f g)^2 / 2) on the summed log-likelihood, for a slope g with factor f.
+#[derive(Clone, Copy, Debug)]
+pub struct GatePenalty<'a> {
+    pub alpha: f64,
+    /// One for each column of x.
+    pub factors: &'a [f64],
+}
+
+impl GatePenalty<'_> {
+    /// The penalty on the coefficient at position `term` of a row.
+    pub fn on(&self, term: usize) -> Term {
+        let factor = if term == 0 { 0.0 } else { self.factors[term - 1] };
+        let l1 = self.alpha * factor;
+        Term { l1, l2: l1 * factor * RIDGE, lower: f64::NEG_INFINITY, upper: f64::INFINITY }
+    }
+}
 
 pub struct ConstantGate {
     pub shares: Vec<f64>,
@@ -44,8 +62,7 @@ pub struct SoftmaxGate<'a> {
     /// One column per component.
     pub coef: Mat<f64>,
     rows: &'a Rows,
-    /// The penalty on the summed log-likelihood.
-    alpha: f64,
+    penalty: GatePenalty<'a>,
     scores: Mat<f64>,
     probabilities: Mat<f64>,
     log_totals: Vec<f64>,
@@ -56,12 +73,12 @@ pub struct SoftmaxGate<'a> {
 }
 
 impl<'a> SoftmaxGate<'a> {
-    pub fn new(rows: &'a Rows, alpha: f64, coef: Mat<f64>) -> Self {
+    pub fn new(rows: &'a Rows, penalty: GatePenalty<'a>, coef: Mat<f64>) -> Self {
         let (count, components) = (rows.count(), coef.ncols());
         let mut gate = Self {
             coef,
             rows,
-            alpha,
+            penalty,
             scores: Mat::zeros(count, components),
             probabilities: Mat::zeros(count, components),
             log_totals: vec![0.0; count],
@@ -98,9 +115,7 @@ impl<'a> SoftmaxGate<'a> {
             }
         }
         self.rows.weighted_sums(&self.residuals, &mut self.gradient);
-        self.step.choose_variables(self.rows, &self.coef, &self.gradient, self.alpha);
-        self.step.build_hessian(self.rows, &self.probabilities, self.alpha);
-        self.step.solve(&self.gradient, self.alpha);
+        self.step.plan(self.rows, &self.coef, &self.gradient, &self.probabilities, self.penalty);
 
         let before = self.value(mass);
         for length in [1.0, 0.4, 0.1, 0.02, 0.002] {
@@ -136,110 +151,8 @@ impl Gate for SoftmaxGate<'_> {
     }
 
     fn penalty(&self) -> f64 {
-        let slopes = self.coef.get(1.., ..);
-        self.alpha * (slopes.norm_l1() + 0.5 * RIDGE * slopes.squared_norm_l2())
-    }
-}
-
-/// The quadratic model of the gate's objective, on the variables that may move.
-#[derive(Default)]
-struct NewtonStep {
-    /// Added to the Hessian's diagonal; it grows when a full step fails.
-    damping: f64,
-    /// The (term, component) of each variable, component by component.
-    variables: Vec<(usize, usize)>,
-    /// Where each component's variables begin, and where the last one's end.
-    offsets: Vec<usize>,
-    start: Vec<f64>,
-    target: Vec<f64>,
-    hessian: Vec<f64>,
-    cross: Vec<f64>,
-    l1: Vec<f64>,
-    l2: Vec<f64>,
-    pairs: Vec<Vec<Entry>>,
-    sums: Gram,
-    solver: Solver,
-}
-
-impl NewtonStep {
-    fn choose_variables(&mut self, rows: &Rows, coef: &Mat<f64>, gradient: &Mat<f64>, alpha: f64) {
-        self.variables.clear();
-        self.offsets.clear();
-        for k in 0..coef.ncols() {
-            self.offsets.push(self.variables.len());
-            let moves = |&&a: &&usize| {
-                a == 0 || coef[(a, k)] != 0.0 || gradient[(a, k)].abs() > 0.7 * alpha
-            };
-            self.variables.extend(rows.gate_terms.iter().filter(moves).map(|&a| (a, k)));
-        }
-        self.offsets.push(self.variables.len());
-        self.start.clear();
-        self.start.extend(self.variables.iter().map(|&place| coef[place]));
-    }
-
-    /// The Hessian is a sum over pairs of components, and a row counts only for the few pairs
-    /// between which the gate hesitates.
-    fn build_hessian(&mut self, rows: &Rows, probabilities: &Mat<f64>, alpha: f64) {
-        let (components, size) = (probabilities.ncols(), self.variables.len());
-        let cutoff = (0.1 * alpha / rows.count() as f64).clamp(1e-7, 1e-3);
-        self.pairs.resize_with(components * components, Vec::new);
-        self.pairs.iter_mut().for_each(Vec::clear);
-        let mut likely = vec![(0, 0.0); components + 1];
-        for (i, weight) in rows.weights.iter().enumerate() {
-            let mut count = 0;
-            for (k, &probability) in probabilities.row(i).iter().enumerate() {
-                likely[count] = (k, probability);
-                count += usize::from(probability > cutoff);
-            }
-            for (position, &(k, first)) in likely[..count].iter().enumerate() {
-                for &(l, second) in &likely[..position] {
-                    if first * second > cutoff {
-                        self.pairs[k * components + l].push((i, weight * first * second));
-                    }
-                }
-            }
-        }
-
-        self.hessian.clear();
-        self.hessian.resize(size * size, 0.0);
-        for (pair, entries) in self.pairs.iter().enumerate().filter(|(_, e)| !e.is_empty()) {
-            rows.gram(entries, &mut self.sums);
-            let (k, l) = (pair / components, pair % components);
-            for (first, second, sign) in [(k, k, 1.0), (l, l, 1.0), (k, l, -1.0), (l, k, -1.0)] {
-                let span = self.offsets[second]..self.offsets[second + 1];
-                for u in self.offsets[first]..self.offsets[first + 1] {
-                    let line = &mut self.hessian[u * size..][span.clone()];
-                    for (cell, &(b, _)) in line.iter_mut().zip(&self.variables[span.clone()]) {
-                        *cell += sign * self.sums.at(self.variables[u].0, b);
-                    }
-                }
-            }
-        }
-        self.damping = self.damping.clamp(10.0 * cutoff, 1e9);
-        self.hessian.iter_mut().step_by(size + 1).for_each(|cell| *cell += self.damping);
-    }
-
-    fn solve(&mut self, gradient: &Mat<f64>, alpha: f64) {
-        self.cross.clear();
-        self.l1.clear();
-        self.l2.clear();
-        for (&place, line) in self.variables.iter().zip(self.hessian.chunks_exact(self.start.len()))
-        {
-            self.cross.push(gradient[place] + simd::dot(line, &self.start));
-            let strength = if place.0 == 0 { 0.0 } else { alpha };
-            self.l1.push(strength);
-            self.l2.push(strength * RIDGE);
-        }
-        self.target.clone_from(&self.start);
-        self.solver.max_steps = Some(12 + self.start.len() / 8);
-        let problem =
-            Problem { l2: &self.l2, ..Problem::lasso(&self.hessian, &self.cross, &self.l1) };
-        self.solver.solve(&problem, &mut self.target);
-    }
-
-    fn apply(&self, length: f64, coef: &mut Mat<f64>) {
-        for ((&place, start), target) in self.variables.iter().zip(&self.start).zip(&self.target) {
-            coef[place] = (1.0 - length) * start + length * target;
-        }
+        let on_term =
+            |&a: &usize| self.coef.row(a).iter().map(move |&g| self.penalty.on(a).value(g));
+        self.rows.gate_terms.iter().flat_map(on_term).sum()
     }
 }

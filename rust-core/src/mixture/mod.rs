@@ -6,6 +6,7 @@ pub mod binomial;
 pub mod em;
 pub mod experts;
 pub mod gate;
+mod gate_step;
 pub mod predictive;
 pub mod regression;
 pub mod rows;

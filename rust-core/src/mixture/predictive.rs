@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
 /// A component lighter than this changes no score.
-const NEGLIGIBLE: f64 = 1e-7;
+const NEGLIGIBLE: f64 = 1e-6;
 
 #[derive(Default)]
 pub struct NormalMixture {
@@ -61,6 +61,9 @@ impl NormalMixture {
         for (position, (share, mean, sigma)) in self.parts(NEGLIGIBLE).enumerate() {
             score += share * (mean_distance(mean - y, sigma) - share * sigma * (2.0 / TAU).sqrt());
             for (other_share, other_mean, other_sigma) in self.parts(NEGLIGIBLE).take(position) {
+                if share * other_share < NEGLIGIBLE {
+                    continue;
+                }
                 let spread = (sigma * sigma + other_sigma * other_sigma).sqrt();
                 score -= share * other_share * mean_distance(mean - other_mean, spread);
             }

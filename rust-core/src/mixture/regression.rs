@@ -4,24 +4,24 @@ use faer::Mat;
 
 use super::em::{Em, Gate, Outcome, Stop};
 use super::experts::{ExpertSettings, Experts};
-use super::gate::{ConstantGate, SoftmaxGate};
+use super::gate::{ConstantGate, GatePenalty, SoftmaxGate};
 use super::rows::Rows;
 use super::split::Split;
 use super::tree::Tree;
 use crate::{Cancel, Result, simd};
 
-/// Before the first E-step the gate is updated until a step gains less than this per row.
-const GATE_HEAD_START: f64 = 0.01;
+/// Before the first E-step the gate takes this many steps, while each gains this much per row.
+const GATE_HEAD_START: (usize, f64) = (20, 0.01);
 
 #[derive(Clone, Copy, Debug)]
-pub struct Settings {
+pub struct Settings<'a> {
     pub experts: ExpertSettings,
-    /// The softmax gate's penalty on the summed log-likelihood; `None` is the constant gate.
-    pub gate_alpha: Option<f64>,
+    /// `None` is the constant gate.
+    pub gate: Option<GatePenalty<'a>>,
     pub stop: Stop,
 }
 
-impl Settings {
+impl Settings<'_> {
     pub fn with_steps(self, max_steps: usize) -> Self {
         Self { stop: Stop { max_steps: max_steps.min(self.stop.max_steps), ..self.stop }, ..self }
     }
@@ -101,12 +101,12 @@ pub fn fit(
     cancel: &Cancel,
 ) -> Result<Option<Fit>> {
     let experts = Experts::new(rows, settings.experts, start.coef, start.sigma);
-    if let Some(alpha) = settings.gate_alpha {
-        let mut gate = SoftmaxGate::new(rows, alpha, start.gate);
+    if let Some(penalty) = settings.gate {
+        let mut gate = SoftmaxGate::new(rows, penalty, start.gate);
         if let Some(mass) = &mass {
             // An E-step under a gate that knows nothing yet would blur the start.
-            let enough = GATE_HEAD_START * rows.count() as f64;
-            for _ in 0..20 {
+            let enough = GATE_HEAD_START.1 * rows.count() as f64;
+            for _ in 0..GATE_HEAD_START.0 {
                 if gate.improve(mass) < enough {
                     break;
                 }
@@ -153,7 +153,7 @@ fn climb<G: Gate>(
         em.expect();
     }
     let outcome = em.run(stop, cancel)?;
-    Ok((outcome != Outcome::Collapsed).then(|| Fit {
+    Ok((outcome != Outcome::Collapsed && !is_spurious(&em)).then(|| Fit {
         objective: em.objective(),
         parameters: Parameters {
             coef: em.components.coef,
@@ -167,4 +167,16 @@ fn climb<G: Gate>(
         splits: vec![None; components],
         tree: None,
     }))
+}
+
+/// Some plane always passes close to a few rows. Such a component is real only if the gate can
+/// tell its rows without seeing y.
+fn is_spurious<G: Gate>(em: &Em<Experts, G>) -> bool {
+    (0..em.mass.ncols()).filter(|&k| em.components.is_suspect(k)).any(|k| {
+        let mut prior = Mat::zeros(em.mass.nrows(), em.mass.ncols());
+        em.gate.add_log_prior(&mut prior);
+        let (prior, mass) = (prior.col_as_slice_mut(k), em.mass.col_as_slice(k));
+        simd::exp_in_place(prior);
+        simd::dot(prior, mass) < 0.5 * simd::sum(mass)
+    })
 }

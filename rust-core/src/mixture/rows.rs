@@ -7,7 +7,8 @@ use pulp::{Arch, Simd, WithSimd};
 /// Rows are padded to a multiple of this, which holds two vectors of any instruction set's tile.
 const PAD: usize = 8;
 /// A block of this many rows stays in the first-level cache while its tiles are summed.
-const BLOCK: usize = 96;
+const BLOCK: usize = 64;
+const MOST_FOR_ONE_THREAD: usize = 4096;
 
 /// A row number and its weight in a sum.
 pub type Entry = (usize, f64);
@@ -100,6 +101,13 @@ impl Rows {
 
     /// Sets `gram` to the weighted sum of the listed rows' outer products.
     pub fn gram(&self, entries: &[Entry], gram: &mut Gram) {
+        // Halves that depend on the length alone give the same sums at any thread count.
+        if entries.len() > MOST_FOR_ONE_THREAD {
+            let ((first, second), mut rest) =
+                (entries.split_at(entries.len() / 2), Gram::default());
+            rayon::join(|| self.gram(first, gram), || self.gram(second, &mut rest));
+            return crate::simd::axpy(1.0, &rest.sums, &mut gram.sums);
+        }
         gram.stride = self.stride();
         gram.sums.clear();
         gram.sums.resize(gram.stride * gram.stride, 0.0);
@@ -109,7 +117,7 @@ impl Rows {
 }
 
 /// A symmetric matrix of weighted sums over `[1, x, y]`.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Gram {
     pub(super) stride: usize,
     /// The lower triangle, row by row.

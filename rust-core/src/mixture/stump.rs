@@ -31,7 +31,8 @@ pub fn ranked_stumps(rows: &Rows, min_size: f64) -> Vec<Stump> {
             members[cuts.iter().filter(|&&cut| cut < value).count()].push((i, rows.weights[i]));
         }
         rows.gram(&[], &mut low);
-        high.clone_from(&whole);
+        rows.gram(&[], &mut high);
+        high.sums.copy_from_slice(&whole.sums);
         let scored = cuts.iter().zip(&members).map(|(&cut, entries)| {
             rows.gram(entries, &mut bin);
             simd::axpy(1.0, &bin.sums, &mut low.sums);

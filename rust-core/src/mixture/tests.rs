@@ -2,6 +2,7 @@ use faer::Mat;
 
 use super::em::{Stop, softmax};
 use super::experts::{ExpertSettings, Shrinkage};
+use super::gate::GatePenalty;
 use super::predictive::NormalMixture;
 use super::regression::{self, Fit, Parameters, Settings, labelled_mass};
 use super::rows::{Entry, Gram, Rows};
@@ -14,7 +15,7 @@ const SETTINGS: Settings = Settings {
         sigma_floor: 1e-4,
         min_size: 10.0,
     },
-    gate_alpha: Some(0.1),
+    gate: Some(GatePenalty { alpha: 0.1, factors: &[1.0; 3] }),
     stop: Stop { max_steps: 50, relative: 0.0, absolute: 1e-6 },
 };
 

@@ -43,7 +43,7 @@ class Settings:
         cls,
         *,
         alpha: float,
-        gate_alpha: float | None,
+        gate: tuple[float, _Floats] | None,  # its penalty and each column's factor
         sigma_floor: float,
         min_size: float,
         max_steps: int,

@@ -21,7 +21,7 @@ from .mixture.regimes import Condition, Rule
 
 FORMAT, VERSION = "mixlasso-model", 1
 
-_ARRAYS = ("weights", "component_alphas", "objective_trace", "training_range")
+_ARRAYS = ("weights", "component_alphas", "gate_factors", "objective_trace", "training_range")
 _NUMBERS = (
     "alpha",
     "gate_alpha",

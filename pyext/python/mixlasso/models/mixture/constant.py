@@ -62,7 +62,7 @@ def _solutions(task: Task, data: Data, alpha: float) -> dict[int, Solution | Non
     training = Training(data, scale_x=task.standardize)
     settings = core.Settings(
         alpha=alpha / training.y_scale,
-        gate_alpha=None,
+        gate=None,
         sigma_floor=SIGMA_FLOOR,
         min_size=task.min_share * training.count,
         max_steps=_MAX_STEPS,

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from ...data.encoding import Encoder
 from ...errors import InputError
 from ...plots import mixture as drawings
+from ...plots.theme import thin
 from ..inputs import (
     Floats,
     read_new_rows,
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # Rules are found on at most about this many rows.
-_RULE_ROWS = 20_000
+_RULE_ROWS = 4000
 
 
 class FittedMixture:
@@ -179,10 +180,12 @@ class FittedMixture:
         return drawings.draw_effects(effects, self.column_names_, ax=ax, lang=lang)
 
     def _rules(self, x: Floats) -> list[Rule]:
-        x = x[:: 1 + len(x) // _RULE_ROWS]
         labels = self.components_.gate_scores(x).argmax(axis=1)
         heeded = np.flatnonzero(self.gate_coef_.any(axis=0))
-        return find_rules(x, self.column_names_, heeded, labels, self.n_components_)
+        some = thin(len(x), _RULE_ROWS)
+        rules = find_rules(x[some], self.column_names_, heeded, labels[some], self.n_components_)
+        counts = np.bincount(labels, minlength=len(rules)).tolist()
+        return [rule._replace(rows=count) for rule, count in zip(rules, counts, strict=True)]
 
     def _pairs(self, X: Any, y: ArrayLike) -> tuple[Floats, Floats]:
         x = read_new_rows(self, X)

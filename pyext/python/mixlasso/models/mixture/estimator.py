@@ -99,6 +99,8 @@ class MixtureLasso(FittedMixture, RegressorMixin, BaseEstimator):
         The encoded columns that both sets of coefficients refer to.
     alpha_, gate_alpha_, component_alphas_ : float, float, ndarray
         The penalties used, and each component's as `Lasso` would count it.
+    gate_factors_ : ndarray
+        Each column's weight in the gate's penalty; all 1 if `gate_alpha` is given.
     log_likelihood_, bic_ : float
         Of the fit to all rows; for the two-stage gate, of its first stage.
     candidates_ : DataFrame
@@ -234,6 +236,8 @@ class MixtureLasso(FittedMixture, RegressorMixin, BaseEstimator):
         self.weights_ = solution.shares[order]
         self.component_alphas_ = solution.component_alphas[order]
         self.alpha_, self.gate_alpha_ = solution.alpha, solution.gate_alpha
+        factors = solution.gate_factors
+        self.gate_factors_ = np.ones(data.x.shape[1]) if factors is None else factors
         self.log_likelihood_, self.bic_ = solution.log_likelihood, solution.bic(len(data.y))
         self.objective_trace_ = solution.trace
         self.n_init_, self.min_share_ = task.starts, task.min_share

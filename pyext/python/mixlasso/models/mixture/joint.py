@@ -88,7 +88,9 @@ class _Joint:
             getattr(self.task, name) is None and current.bic(self.rows) < best.bic(self.rows) + 10
         ):
             value = 2 * getattr(current, name)
-            penalties = replace(Penalties(current.alpha, current.gate_alpha), **{name: value})
+            assert current.gate_factors is not None
+            penalties = Penalties(current.alpha, current.gate_alpha, current.gate_factors)
+            penalties = replace(penalties, **{name: value})
             start = self.training.start_at(current.components)
             fits = (
                 self._run([start], penalties, FINAL) if self.objective.allows(name, value) else []

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._core import mixture as core
+from ..inputs import Floats
 from .task import Task
 from .training import Training
 
@@ -14,6 +15,8 @@ SIGMA_FLOOR = 1e-4  # of the standard deviation of y
 _FIRST_GATE_PENALTY, _LEAST_GATE_PENALTY = 0.3, 0.003
 # Above this over the root of the number of rows, no column that is noise enters the gate.
 _MOST_GATE_PENALTY = 1.6
+# The largest ratio between two columns' gate penalties.
+_WIDEST_FACTOR = 100
 
 
 class Effort(NamedTuple):
@@ -32,6 +35,7 @@ class Penalties:
 
     alpha: float
     gate_alpha: float
+    gate_factors: Floats  # what `gate_alpha` is multiplied by, for each column
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class Objective:
         return Penalties(
             float(alpha) if task.alpha is None else task.alpha,
             _FIRST_GATE_PENALTY / rows if task.gate_alpha is None else task.gate_alpha,
+            np.ones(task.data.x.shape[1]),
         )
 
     def allows(self, name: str, value: float) -> bool:
@@ -64,7 +69,7 @@ class Objective:
         rows = np.sqrt(len(self.task.data.y) * training.count)
         return core.Settings(
             alpha=penalties.alpha * rows,
-            gate_alpha=penalties.gate_alpha * rows,
+            gate=(penalties.gate_alpha * rows, penalties.gate_factors[training.columns]),
             sigma_floor=SIGMA_FLOOR,
             min_size=self.task.min_share * training.count,
             max_steps=effort.steps,
@@ -79,3 +84,15 @@ class Objective:
         )
         assert fit is not None
         return fit
+
+
+def adaptive_factors(training: Training, fit: core.Fit) -> Floats:
+    """Gate factors inverse to the gate's slopes in `fit`, as in the adaptive lasso.
+
+    A sharp boundary needs huge slopes. Under one penalty for all, the gate saves on them by using
+    accidents of the other columns, and so misroutes rows that it has not seen.
+    """
+    sizes = np.zeros(training.width)
+    sizes[training.columns] = np.abs(fit.gate[:, 1:]).mean(axis=0)
+    sizes = sizes.clip(min=sizes.max() / _WIDEST_FACTOR) if sizes.any() else sizes + 1
+    return np.sqrt(sizes.max() * sizes.min()) / sizes

@@ -11,7 +11,8 @@ import numpy as np
 
 from ..._core import mixture as core
 from ..folds import Rows
-from .objective import GLANCE, SEARCH, Objective, Penalties
+from ..inputs import Floats
+from .objective import GLANCE, SEARCH, Objective, Penalties, adaptive_factors
 from .predictive import Components
 from .scoring import CRPS_SLACK, HeldOut, Score
 from .training import Training
@@ -37,6 +38,7 @@ class Candidate:
     fits: list[core.Fit]
     models: list[Components]
     score: Score
+    factors: list[Floats]  # each fold's own; those in `penalties` are for all rows
 
 
 class Search:
@@ -55,7 +57,7 @@ class Search:
         self.held_out = HeldOut(task.data, task.groups, tests, objective.noise * task.data.y_spread)
         penalties = objective.initial(1, objective.noise)
         fits = [objective.single(training, penalties) for training in self.trainings]
-        self.root = self._scored(1, penalties, fits)
+        self.root = self._scored(1, penalties, fits, [penalties.gate_factors] * len(fits))
         self.reached = 1  # the most components tried
 
     def candidates(self) -> list[Candidate]:
@@ -73,7 +75,18 @@ class Search:
 
     def polished(self, candidate: Candidate) -> Candidate:
         """`candidate` with both penalties tuned more finely."""
+        if self.task.gate_alpha is None:
+            candidate = self._adapted(candidate)
         return self._tuned(self._tuned(candidate, "alpha", 3), "gate_alpha", 3)
+
+    def _adapted(self, candidate: Candidate) -> Candidate:
+        """With a gate penalty for each column, if that predicts as well."""
+        factors = [*map(adaptive_factors, self.trainings, candidate.fits)]
+        penalties = replace(candidate.penalties, gate_factors=np.exp(np.log(factors).mean(axis=0)))
+        adapted = self._moved(
+            replace(candidate, penalties=penalties, factors=factors), "gate_alpha", 1
+        )
+        return adapted if adapted and adapted.score.matches([candidate.score]) else candidate
 
     def _branch(self, runs: list[Run], count: int) -> list[core.Fit | None]:
         return core.branch(runs, count, self.task.n_jobs)
@@ -92,10 +105,14 @@ class Search:
         for count in sizes:
             self.reached = max(self.reached, count)
             noise = np.mean([np.average(fit.sigma, weights=fit.sizes) for fit in current.fits])
-            alpha = self.objective.initial(count, float(noise)).alpha
-            penalties = replace(current.penalties, alpha=alpha)
-            fits = grow(self._runs(current, penalties), count)
-            if not (grown := self._after(current, count, penalties, fits)):
+            first = self.objective.initial(count, float(noise)).alpha
+            # A split that removes much noise lets in too many columns, and so collapses.
+            for alpha in (first, 3 * first, 9 * first) if self.task.alpha is None else (first,):
+                penalties = replace(current.penalties, alpha=alpha)
+                fits = grow(self._runs(current, penalties), count)
+                if grown := self._after(current, count, penalties, fits):
+                    break
+            else:
                 return
             current = self._tuned(grown, "gate_alpha", 5) if count in _GATE_TUNED_AT else grown
             yield current
@@ -129,9 +146,10 @@ class Search:
     def _runs(self, candidate: Candidate, penalties: Penalties) -> list[Run]:
         # Among many small components a long climb mostly starves some, and predicts no better.
         effort = SEARCH if candidate.count < _MANY else GLANCE
+        own = (replace(penalties, gate_factors=factors) for factors in candidate.factors)
         return [
             (training.rows, fit, self.objective.settings(training, penalties, effort))
-            for training, fit in zip(self.trainings, candidate.fits, strict=True)
+            for training, fit, penalties in zip(self.trainings, candidate.fits, own, strict=True)
         ]
 
     def _after(
@@ -141,8 +159,10 @@ class Search:
         kept = [fit or old for fit, old in zip(fits, previous.fits, strict=True)]
         if 2 * sum(fit is not None and len(fit.sigma) == count for fit in fits) < len(fits):
             return None
-        return self._scored(count, penalties, kept)
+        return self._scored(count, penalties, kept, previous.factors)
 
-    def _scored(self, count: int, penalties: Penalties, fits: list[core.Fit]) -> Candidate:
+    def _scored(
+        self, count: int, penalties: Penalties, fits: list[core.Fit], factors: list[Floats]
+    ) -> Candidate:
         models = [rows.components(fit) for rows, fit in zip(self.trainings, fits, strict=True)]
-        return Candidate(count, penalties, fits, models, self.held_out.score(models))
+        return Candidate(count, penalties, fits, models, self.held_out.score(models), factors)

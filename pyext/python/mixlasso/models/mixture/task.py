@@ -61,6 +61,7 @@ class Solution:
     component_alphas: Floats
     columns_used: int
     calibration: Calibration = field(default_factory=Calibration.identity)
+    gate_factors: Floats | None = None
     cv_loss: float = np.nan
     cv_rmse: float = np.nan
 

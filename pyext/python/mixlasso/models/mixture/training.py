@@ -14,6 +14,8 @@ from .predictive import Components
 MAX_COLUMNS = 128
 # Fewer columns than this are never screened.
 _ALWAYS_KEPT = 32
+# With fewer rows for each column, EM finds planes through a few rows instead of regimes.
+_ROWS_PER_COLUMN = 6
 
 
 @dataclass(frozen=True)
@@ -116,5 +118,5 @@ def _screened(x: Floats, y: Floats, weights: Floats, columns: Rows) -> Rows:
     size = weights * size / max(size.std(), 1e-12)
     # Slopes that differ between regimes can cancel in the mean, but then |y| grows with |x|.
     strength = ((weights * y) @ x) ** 2 + (size @ x) ** 2 + (size @ np.abs(x) / 0.6) ** 2
-    kept = np.clip(len(y) // 2, _ALWAYS_KEPT, MAX_COLUMNS)
+    kept = np.clip(len(y) // _ROWS_PER_COLUMN, _ALWAYS_KEPT, MAX_COLUMNS)
     return columns[np.argsort(-strength[columns], kind="stable")[:kept]]
