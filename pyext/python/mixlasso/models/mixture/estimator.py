@@ -100,7 +100,7 @@ class MixtureLasso(FittedMixture, RegressorMixin, BaseEstimator):
     alpha_, gate_alpha_, component_alphas_ : float, float, ndarray
         The penalties used, and each component's as `Lasso` would count it.
     gate_factors_ : ndarray
-        Each column's weight in the gate's penalty; all 1 if `gate_alpha` is given.
+        Each column's weight in the gate's penalty; all 1 if `cv` is None.
     log_likelihood_, bic_ : float
         Of the fit to all rows; for the two-stage gate, of its first stage.
     candidates_ : DataFrame

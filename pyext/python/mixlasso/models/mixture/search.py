@@ -75,9 +75,7 @@ class Search:
 
     def polished(self, candidate: Candidate) -> Candidate:
         """`candidate` with both penalties tuned more finely."""
-        if self.task.gate_alpha is None:
-            candidate = self._adapted(candidate)
-        return self._tuned(self._tuned(candidate, "alpha", 3), "gate_alpha", 3)
+        return self._tuned(self._tuned(self._adapted(candidate), "alpha", 3), "gate_alpha", 3)
 
     def _adapted(self, candidate: Candidate) -> Candidate:
         """With a gate penalty for each column, if that predicts as well."""
