@@ -1,5 +1,6 @@
 """From a table with categories to the numeric design that models fit."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
@@ -12,6 +13,8 @@ from mixlasso.data.names import find_name, fold, level_name, quoted
 from mixlasso.errors import InputError
 
 _NUMBER_KINDS = "fiu"
+
+_Factors = tuple[NDArray[np.intp], list[str]]  # each row's code, and each code's level
 
 
 class Encoder:
@@ -48,6 +51,8 @@ class Encoder:
     ['area', 'roof_tiled']
     """
 
+    levels_: dict[str, list[str]]
+
     def __init__(
         self,
         categories: Iterable[str] = (),
@@ -60,52 +65,18 @@ class Encoder:
 
     def fit(self, frame: pd.DataFrame) -> Self:
         """Learn the levels, and the centres and scales, from `frame`."""
-        self.variables_ = _column_names(frame)
-        declared = {find_name(str(name), self.variables_) for name in self.categories}
-        self.levels_: dict[str, list[str]] = {}
-        for position, (name, dtype) in enumerate(zip(self.variables_, frame.dtypes, strict=True)):
-            if name in declared or dtype.kind not in _NUMBER_KINDS:
-                column = frame.iloc[:, position].infer_objects()
-                if name in declared or column.dtype.kind not in _NUMBER_KINDS:
-                    self.levels_[name] = _learn_levels(name, column)
-        self._name_columns()
-        self.center_ = np.zeros(len(self.columns_))
-        self.scale_ = np.ones(len(self.columns_))
-        if self.standardize and self.numeric_:
-            values = self._numbers(frame, self._positions(frame))
-            varies = np.ptp(values, axis=0) > 0
-            self.center_[: len(self.numeric_)] = np.where(varies, values.mean(axis=0), values[0])
-            self.scale_[: len(self.numeric_)] = np.where(varies, values.std(axis=0), 1.0)
+        self._learn(frame)
         return self
 
     def transform(self, frame: pd.DataFrame) -> NDArray[np.float64]:
         """The design of `frame`, whose columns are found by name. It may share `frame`'s memory."""
         positions = self._positions(frame)
-        numbers = self._numbers(frame, positions)
-        start = len(self.numeric_)
-        if self.standardize:
-            numbers = numbers - self.center_[:start]
-            numbers /= self.scale_[:start]
-        if not self.levels_:
-            return numbers
-        limits.require_within(
-            len(frame) * (len(self.columns_) - start),
-            limits.MAX_DUMMY_CELLS,
-            "cells (rows x dummy columns)",
-            "Merge rare levels, or pass a sparse matrix.",
-        )
-        design = np.zeros((len(frame), len(self.columns_)), order="F")
-        design[:, :start] = numbers
-        for name, levels in self.levels_.items():
-            codes = self._codes(name, frame.iloc[:, positions[name]])
-            rows = np.flatnonzero(codes)
-            design[rows, start + codes[rows] - 1] = 1.0
-            start += len(levels) - 1
-        return design
+        found = {name: _factorize(name, _column(frame, positions[name])) for name in self.levels_}
+        return self._design(self._numbers(frame, positions), found)
 
     def fit_transform(self, frame: pd.DataFrame) -> NDArray[np.float64]:
         """`fit`, then `transform`, on the same rows."""
-        return self.fit(frame).transform(frame)
+        return self._design(*self._learn(frame))
 
     def to_dict(self) -> dict[str, Any]:
         """The fitted encoder as plain values for JSON."""
@@ -132,6 +103,53 @@ class Encoder:
         encoder.scale_ = np.array(stored["scale"], dtype=float)
         return encoder
 
+    def _learn(self, frame: pd.DataFrame) -> tuple[NDArray[np.float64], dict[str, _Factors]]:
+        """Fit, and hand back what was read on the way: the numbers, and each category."""
+        self.variables_ = _column_names(frame)
+        declared = {find_name(str(name), self.variables_) for name in self.categories}
+        found = {}
+        for position, (name, dtype) in enumerate(zip(self.variables_, frame.dtypes, strict=True)):
+            if name in declared or dtype.kind not in _NUMBER_KINDS:
+                column = _column(frame, position)
+                column = column.infer_objects() if dtype == np.object_ else column
+                if name in declared or column.dtype.kind not in _NUMBER_KINDS:
+                    found[name] = _new_category(name, column)
+        self.levels_ = {name: list(dict.fromkeys(texts)) for name, (_, texts) in found.items()}
+        self._name_columns()
+        values = self._numbers(frame, {name: at for at, name in enumerate(self.variables_)})
+        self.center_ = np.zeros(len(self.columns_))
+        self.scale_ = np.ones(len(self.columns_))
+        if self.standardize and values.size:
+            varies = np.ptp(values, axis=0) > 0
+            self.center_[: len(self.numeric_)] = np.where(varies, values.mean(axis=0), values[0])
+            self.scale_[: len(self.numeric_)] = np.where(varies, values.std(axis=0), 1.0)
+        return values, found
+
+    def _design(
+        self, numbers: NDArray[np.float64], found: dict[str, _Factors]
+    ) -> NDArray[np.float64]:
+        start = len(self.numeric_)
+        if self.standardize:
+            numbers = numbers - self.center_[:start]
+            numbers /= self.scale_[:start]
+        if not self.levels_:
+            return numbers
+        limits.require_within(
+            len(numbers) * (len(self.columns_) - start),
+            limits.MAX_DUMMY_CELLS,
+            "cells (rows x dummy columns)",
+            "Merge rare levels, or pass a sparse matrix.",
+        )
+        design = np.zeros((len(numbers), len(self.columns_)), order="F")
+        design[:, :start] = numbers
+        for name, levels in self.levels_.items():
+            codes, texts = found[name]
+            codes = codes if texts == levels else self._known_levels(name, texts)[codes]
+            rows = np.flatnonzero(codes)
+            design[rows, start + codes[rows] - 1] = 1.0
+            start += len(levels) - 1
+        return design
+
     def _name_columns(self) -> None:
         self.numeric_ = [name for name in self.variables_ if name not in self.levels_]
         self.columns_, self.sources_ = list(self.numeric_), list(self.numeric_)
@@ -154,7 +172,7 @@ class Encoder:
 
     def _numbers(self, frame: pd.DataFrame, positions: dict[str, int]) -> NDArray[np.float64]:
         wanted = [positions[name] for name in self.numeric_]
-        block = frame if wanted == list(range(frame.shape[1])) else frame.iloc[:, wanted]
+        block = frame if wanted == list(range(frame.shape[1])) else frame.take(wanted, axis=1)
         try:
             return block.to_numpy(dtype=np.float64)
         except (TypeError, ValueError) as error:
@@ -162,12 +180,11 @@ class Encoder:
             odd += [name for name, dtype in block.dtypes.items() if dtype == np.object_]
             raise InputError(f"X has text or missing values (NaN) in {quoted(odd)}.") from error
 
-    def _codes(self, name: str, column: pd.Series) -> NDArray[np.intp]:
-        codes, values = _factorize(name, column)
+    def _known_levels(self, name: str, texts: list[str]) -> NDArray[np.intp]:
+        """The position of each of `texts` among the levels that were learned."""
         levels = self.levels_[name]
         exact = {level: code for code, level in enumerate(levels)}
         loose = {fold(level): code for level, code in exact.items()}
-        texts = [level_name(value) for value in values]
         found = np.array([exact.get(t, loose.get(fold(t), -1)) for t in texts], dtype=np.intp)
         if self.unseen == "error" and (found < 0).any():
             new = [text for text, code in zip(texts, found, strict=True) if code < 0]
@@ -175,7 +192,7 @@ class Encoder:
                 f"Column {quoted([name])} has the category {quoted(new)}, unseen in training. "
                 f"The model knows {quoted(levels)}."
             )
-        return found.clip(min=0)[codes]
+        return found.clip(min=0)
 
 
 def _column_names(frame: pd.DataFrame) -> list[str]:
@@ -186,24 +203,37 @@ def _column_names(frame: pd.DataFrame) -> list[str]:
     return names
 
 
-def _factorize(name: str, column: pd.Series) -> tuple[NDArray[np.intp], pd.Index]:
-    codes, values = pd.factorize(column, sort=True)
+def _column(frame: pd.DataFrame, position: int) -> pd.Series:
+    return frame[frame.columns[position]]  # several times faster than `iloc`
+
+
+def _factorize(name: str, column: pd.Series) -> _Factors:
+    # A small fit takes less time than `pd.factorize`, so what is coded already goes around it.
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, values = column.array.codes, column.dtype.categories.tolist()
+    elif column.dtype == np.bool_:
+        codes, values = column.to_numpy().astype(np.intp), [False, True]
+    else:
+        codes, distinct = pd.factorize(column, sort=True)
+        values = distinct.tolist()
     if (codes < 0).any():
         raise InputError(f"X has missing values (NaN) in column {quoted([name])}.")
-    return codes, values
+    occurs = np.bincount(codes, minlength=len(values)) > 0
+    texts = [level_name(value) for value in itertools.compress(values, occurs)]
+    return (occurs.cumsum() - 1)[codes], texts
 
 
-def _learn_levels(name: str, column: pd.Series) -> list[str]:
+def _new_category(name: str, column: pd.Series) -> _Factors:
     if column.dtype.kind in "Mmc":
         raise InputError(
             f"Column {quoted([name])} of X holds {column.dtype} values. "
             "Turn it into real numbers or categories, or leave it out."
         )
-    values = _factorize(name, column)[1]
+    codes, texts = _factorize(name, column)
     limits.require_within(
-        len(values),
+        len(texts),
         limits.MAX_LEVELS,
         f"levels in the category {quoted([name])}",
         "If it is an identifier, leave it out; if it holds numbers, convert it.",
     )
-    return list(dict.fromkeys(level_name(value) for value in values))
+    return codes, texts
