@@ -17,11 +17,11 @@ from ..job import Job, Peer, Values
 
 COMPONENTS = 20
 CHECKED = 3  # refitting with all of them would take longer than the benchmark
-IKPLS = [
-    Peer("ikpls (algorithm 1)", "with_ikpls:cv_on_rows", "ikpls"),
-    Peer("ikpls (algorithm 2)", "with_ikpls:cv_on_products", "ikpls"),
+PEERS = [
+    Peer("ikpls on threads", "with_ikpls:cv_on_threads", "ikpls"),
+    Peer("ikpls", "with_ikpls:cv", "ikpls"),
+    Peer("R pls", "pls.R:cv", "r"),
 ]
-R_PLS = Peer("R pls", "pls.R:cv", "r")
 
 
 def cv(X: Any, y: Any, folds: Any, components: int) -> Values:
@@ -48,5 +48,4 @@ def jobs(scale: float) -> Iterator[Job]:
     shapes = {"10 folds": (tall, 100, 10), "leave-one-out": (wide, 1000, wide)}
     for name, (rows, columns, folds) in shapes.items():
         title = f"PLS CV, {rows:,} x {columns:,}, {name}"
-        peers = [*(reversed(IKPLS) if rows > columns else IKPLS), R_PLS]  # the fastest first
-        yield Job(title, partial(data, rows, columns, folds), cv, peers, error)
+        yield Job(title, partial(data, rows, columns, folds), cv, PEERS, error)

@@ -168,10 +168,9 @@ def compare_models(
     dealt = range(repeats if isinstance(cv, Integral) or callable(cv) else 1)
     rounds = [contest.splits(cv, rows, random_state + 1 + repeat) for repeat in dealt]
     folds = [split for splits in rounds for split in splits]
-    if n_jobs == 1:
-        errors = map(contest.squared_errors, folds)
-    else:
-        errors = iter(run_tasks(contest.squared_errors, folds, n_jobs=n_jobs))  # type: ignore[assignment]
+    task = contest.squared_errors
+    # Inside another parallel task, the process-wide thread limits must be left alone.
+    errors = iter(map(task, folds) if n_jobs == 1 else run_tasks(task, folds, n_jobs=n_jobs))
     msep = [sum(next(errors) for _ in each) / sum(len(t) for _, t in each) for each in rounds]
     coefficients = {name: _coefficients(model, columns.count) for name, model in fitted.items()}
     return Comparison(

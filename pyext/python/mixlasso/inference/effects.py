@@ -320,12 +320,15 @@ def _select_by_cv(
 def _warn_if_weak(estimates: dict[str, Estimate]) -> None:
     lost = [name for name, found in estimates.items() if np.isnan(found.effect)]
     weak = [name for name, found in estimates.items() if found.explained > NEARLY_DETERMINED]
-    weak = [name for name in weak if name not in lost]
-    messages = [
-        f"The controls determine the treatment {quoted(lost)}, or leave too few rows, so its "
-        "effect cannot be estimated." * bool(lost),
-        f"The controls nearly determine the treatment {quoted(weak)}: they explain over "
-        f"{NEARLY_DETERMINED:.0%} of its variance, and its effect rests on the rest." * bool(weak),
-    ]
-    for message in filter(None, messages):
+    if lost:
+        message = (
+            f"The controls determine the treatment {quoted(lost)}, or leave too few rows, "
+            "so its effect cannot be estimated."
+        )
+        warnings.warn(message, WeakIdentificationWarning, stacklevel=3)
+    if weak := [name for name in weak if name not in lost]:
+        message = (
+            f"The controls nearly determine the treatment {quoted(weak)}: they explain over "
+            f"{NEARLY_DETERMINED:.0%} of its variance, and its effect rests on the rest."
+        )
         warnings.warn(message, WeakIdentificationWarning, stacklevel=3)

@@ -37,8 +37,8 @@ class Standardized:
         values /= self.sd
         self.values = values
         self.n, self.width = values.shape
-        # A wide table's Gram matrix would outgrow it; only a few of its rows are ever needed.
-        self._gram = values.T @ values if self.width <= 2 * self.n else None
+        # Of a wide table's Gram matrix only a few rows are ever needed.
+        self._gram = values.T @ values if self.width <= min(2 * self.n, 1000) else None
 
     def gram_rows(self, columns: np.ndarray) -> np.ndarray:
         """The products of `columns` with every column."""

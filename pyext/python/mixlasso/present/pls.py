@@ -179,12 +179,13 @@ class PlsSection(ModelSection):
             reading = self.say(
                 "importance",
                 largest == table.index[0],
-                share=np.square(table["VIP"][model.reading().important]).sum() / len(table),
                 column=self._column(model, largest),
                 value=table["standard"][largest],
                 vip=table["VIP"][largest],
             )
             values = {"figure": _cite(figure), "response": self.label(name), "top": self._top}
+            share = np.square(table["VIP"][model.reading().important]).sum() / len(table)
+            reading = self.paragraph(self.say("vip_share", share=share) if share else "", reading)
             parts += [self.say("shows", form, **values), figure.markdown(), reading]
         return self.paragraphs(*parts)
 
