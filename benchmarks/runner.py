@@ -87,7 +87,7 @@ class Runner(ExitStack):
 
     def _ask_python(self, program: Path, module: str, request: str) -> str:
         if (program, module) not in self._workers:
-            command, pipe = [program, "-m", "benchmarks.worker"], subprocess.PIPE
+            command, pipe = [str(program), "-m", "benchmarks.worker"], subprocess.PIPE
             self._workers[program, module] = self.enter_context(
                 subprocess.Popen(
                     command, cwd=ROOT, env=self._variables, stdin=pipe, stdout=pipe, text=True

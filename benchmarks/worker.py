@@ -34,7 +34,8 @@ def _wants_more(times: list[float], budget: float) -> bool:
 
 def measure(function: Callable[..., Any], request: dict[str, Any]) -> None:
     """Write the result of the last call, with the best time and the first call's extra memory."""
-    values, times, memory = exchange.read(Path(request["input"])), [], 0
+    values, memory = exchange.read(Path(request["input"])), 0
+    times: list[float] = []
     before = peak_memory(resource.RUSAGE_SELF)
     signal.alarm(request["limit"])
     while len(times) < request["repeats"] and _wants_more(times, request["budget"]):

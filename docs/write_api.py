@@ -65,8 +65,8 @@ def describe(name: str, member: Any) -> Iterator[str]:
 
 
 def public_members() -> dict[str, Any]:
-    members = {}
-    for name in sorted(mixlasso.__all__, key=str.lower):
+    members: dict[str, Any] = {}
+    for name in sorted(dir(mixlasso), key=str.lower):
         member = getattr(mixlasso, name)
         if inspect.ismodule(member):
             functions = inspect.getmembers(member, inspect.isfunction)

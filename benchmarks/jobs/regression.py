@@ -67,7 +67,7 @@ def kkt_error(data: Values, result: Values) -> float:
     Y = np.equal(Y, np.unique(Y)) if family == "multinomial" else Y
     coef = np.reshape(result["coef"], (-1, Y.shape[1], X.shape[1]))
     intercept = np.reshape(result["intercept"], (len(coef), -1))
-    alphas, worst = np.atleast_1d(result.get("alpha", data["alphas"])), 0.0
+    alphas, worst = np.asarray(result.get("alpha", data["alphas"])).ravel(), 0.0
     for alpha, b, b0 in zip(alphas, coef.transpose(0, 2, 1), intercept, strict=False):
         mean = X @ b + b0
         if family.endswith("nomial"):

@@ -138,6 +138,8 @@ pub mod linear {
     use super::*;
     use crate::runtime::run_sized;
 
+    type Fits<'py> = (Bound<'py, PyArray1<f64>>, Vec<Bound<'py, PyDict>>);
+
     #[pyfunction]
     fn fit_paths<'py>(
         py: Python<'py>,
@@ -147,7 +149,7 @@ pub mod linear {
         options: Options,
         splits: Splits,
         n_jobs: Option<isize>,
-    ) -> PyResult<(Bound<'py, PyArray1<f64>>, Vec<Bound<'py, PyDict>>)> {
+    ) -> PyResult<Fits<'py>> {
         let (data, settings, splits) =
             (data(&x, &y, &weights)?, options.settings()?, borrow_splits(&splits)?);
         let size = cells(&data).saturating_mul((splits.len() + 1) * settings.grid.count().max(20));

@@ -1,8 +1,10 @@
 """Cross-validation, tables, plots and the scikit-learn contract."""
 
+import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 
 import numpy as np
@@ -249,3 +251,13 @@ def test_ctrl_c_stops_a_long_fit(simulate):
     with pytest.raises(KeyboardInterrupt):
         LogisticNetCV(alphas=2000, cv=200, n_jobs=1).fit(X, y)
     timer.join()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_can_fit_after_its_parent(simulate):
+    X, y = simulate(rows=3000, columns=40)
+    Lasso(0.1).fit(X[:20], y[:20])
+    model = LassoCV().fit(X, y)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert_array_equal(pool.apply_async(LassoCV().fit, (X, y)).get(30).coef_, model.coef_)

@@ -43,7 +43,7 @@ impl Family {
             || {
                 match self {
                     Self::Gaussian => {}
-                    Self::Binomial => logistic(y, fitted, losses),
+                    Self::Binomial => logistic(y, fitted, losses, totals),
                     Self::Multinomial => softmax(y, fitted, losses, totals, &mut residuals[..rows]),
                 }
                 let mut squares = 0.0;
@@ -116,12 +116,19 @@ impl Family {
     }
 }
 
+// Each exp and ln has a loop of its own: in a longer loop the processor cannot overlap the rows.
+
 #[inline(always)]
-fn logistic(y: &[f64], fitted: &mut [f64], losses: &mut [f64]) {
-    for ((fitted, loss), y) in fitted.iter_mut().zip(losses).zip(y) {
-        let (eta, odds) = (*fitted, inline::exp(-fitted.abs()));
-        let (numerator, positive_part) = if eta > 0.0 { (1.0, eta) } else { (odds, 0.0) };
-        *loss = (positive_part - y * eta) + inline::ln(1.0 + odds);
+fn logistic(y: &[f64], fitted: &mut [f64], losses: &mut [f64], odds: &mut [f64]) {
+    for (odds, eta) in odds.iter_mut().zip(&*fitted) {
+        *odds = inline::exp(-eta.abs());
+    }
+    for (loss, odds) in losses.iter_mut().zip(&*odds) {
+        *loss = inline::ln(1.0 + odds);
+    }
+    for (((fitted, loss), y), &odds) in fitted.iter_mut().zip(losses).zip(y).zip(&*odds) {
+        let (numerator, positive_part) = if *fitted > 0.0 { (1.0, *fitted) } else { (odds, 0.0) };
+        *loss += positive_part - y * *fitted;
         *fitted = numerator / (1.0 + odds);
     }
 }
@@ -138,19 +145,20 @@ fn softmax(
     largest.copy_from_slice(&fitted[..rows]);
     for etas in fitted.chunks(rows).skip(1) {
         for (largest, &eta) in largest.iter_mut().zip(etas) {
-            *largest = if eta > *largest { eta } else { *largest };
+            *largest = largest.max(eta);
         }
     }
     losses.fill(0.0);
     totals.fill(0.0);
     for (etas, y) in fitted.chunks_mut(rows).zip(y.chunks(rows)) {
-        for ((((eta, y), largest), loss), total) in
-            etas.iter_mut().zip(y).zip(&*largest).zip(&mut *losses).zip(&mut *totals)
-        {
-            *loss -= y * (*eta - largest);
-            *eta = inline::exp(*eta - largest);
-            *total += *eta;
+        for (((eta, y), largest), loss) in etas.iter_mut().zip(y).zip(&*largest).zip(&mut *losses) {
+            *eta -= largest;
+            *loss -= y * *eta;
         }
+        for eta in &mut *etas {
+            *eta = inline::exp(*eta);
+        }
+        inline::axpy(1.0, etas, totals);
     }
     for (loss, total) in losses.iter_mut().zip(&mut *totals) {
         *loss += inline::ln(*total);

@@ -140,8 +140,9 @@ pub fn fit(data: Data, settings: &Settings, splits: &[Split], cancel: &Cancel) -
     let blocks = design::blocks(&data, &shifts);
     let start =
         |weights: &[f64]| job.start(RowLoss::new(&blocks, columns + 1, settings.family, weights));
-    // An eigendecomposition costs about as much as rows / 10 passes over the columns.
-    let wide_ridge = settings.l1_ratio == 0.0 && dense && columns > rows && rows <= 100 * penalties;
+    // An eigendecomposition costs about as much as rows / 10 passes, and Ctrl-C cannot stop it.
+    let wide_ridge =
+        settings.l1_ratio == 0.0 && dense && columns > rows && rows <= (100 * penalties).min(2000);
     let fit_rows = |mut walk: Walk<_>, weights: &[f64], alphas: &[f64]| {
         let solutions = match wide_ridge.then(|| walk.scaling.ridge_scales()).flatten() {
             Some(scales) => kernel::ridge_path(

@@ -4,6 +4,8 @@ from typing import TypedDict, type_check_only
 import numpy as np
 from numpy.typing import NDArray
 
+__all__ = ["fit_paths", "solve_quadratic", "training_moments"]
+
 _Floats = NDArray[np.float64]
 _Rows = NDArray[np.uintp]
 # The shape, whether it is compressed by rows, and SciPy's indptr, indices and data.
