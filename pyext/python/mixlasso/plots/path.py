@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 NAMED_LINES = 14
 NAME_HEIGHT = 0.125  # inches
-LEGEND_SHARE = 0.17  # of the height, kept free above the curve
+LEGEND_SHARE = 0.2  # of the height, kept free above the curve
 MOST_BARS = 25
 
 
@@ -60,6 +60,8 @@ def draw_path(
                     "arrowstyle": "-",
                     "color": colours[j],
                     "relpos": (0, 0.5),
+                    "patchA": None,  # or a steep line would stop short, beside another name
+                    "shrinkA": 1,
                     "shrinkB": 0,
                     "linewidth": 0.6,
                 },
