@@ -285,6 +285,6 @@ class PLSCV(RegressorMixin, TransformerMixin, BaseEstimator):
         self.standardized_coef_ = self.coef_ * np.sqrt(fit.squares / len(y)) / y.std()
         explained = self.y_correlation_loadings_[:chosen] ** 2
         shares = np.square(self.x_weights_[:, :chosen]) @ explained / (explained.sum() or 1)
-        self.vip_: Floats = (
-            np.sqrt(len(self._varying) * shares) if shares.any() else 1.0 * (fit.squares > 0)
-        )
+        if not shares.any():  # no component, so no column matters more than another
+            shares[self._varying] = 1 / len(self._varying)
+        self.vip_: np.ndarray = np.sqrt(len(self._varying) * shares)

@@ -112,7 +112,7 @@ def draw_biplot(
         ax.set(**{f"{letter}label": title, f"{letter}ticks": [-1, -0.5, 0, 0.5, 1]})
     if dimensions == 3:
         ax.set(xlim=(-1, 1), ylim=(-1, 1), zlim=(-1, 1))
-        ax.set_box_aspect((1, 1, 1), zoom=0.88)
+        ax.set_box_aspect((1, 1, 1), zoom=0.8)
     else:
         ax.set(xlim=(-1.9, 1.9), ylim=(-1.08, 1.08), aspect="equal")
         ax.axhline(0, color=theme.LIGHT, linewidth=0.6, zorder=0)
@@ -130,7 +130,7 @@ def _name_points(ax: Any, points: np.ndarray, names: Sequence[str]) -> None:
     if not flat:  # the upright axis goes to the side with fewer names
         ax.zaxis.set_ticks_position(place := "upper" if left.mean() > 0.5 else "lower")
         ax.zaxis.set_label_position(place)
-    margin = 0.21 if flat else -0.12
+    margin = 0.21 if flat else -0.08
     for side, x, align in (
         (left, margin, "right"),
         (~left, 1 - margin + 0.08 * (not flat), "left"),

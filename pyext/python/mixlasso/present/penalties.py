@@ -94,6 +94,7 @@ class PenaltiesSection(Section):
                 model.plot(ax, self.lang.code).set_ylabel(
                     self.text("axis.mse", model=self._name(name))
                 )
+                ax.legend(loc="upper right", frameon=True, edgecolor="none", framealpha=1)
 
         return self.figure("penalty-curves", draw, response=self.responses[0])
 

@@ -15,7 +15,7 @@ from ..models.pls import PLSCV
 from ..models.pls_reading import MIN_Q2_GAIN, OVERFIT_GAP, Q2_LIMITS, Quality
 from ..plots import theme
 from ..plots.diagnostics import draw_residuals
-from ..plots.pls import INNER_SHARE, MOST_BARS, draw_predictions
+from ..plots.pls import INNER_SHARE, MOST_BARS, MOST_LABELS, draw_predictions
 from .data import DataSection
 from .figure import Draw, Figure
 from .modelling import ModelSection
@@ -335,7 +335,8 @@ class PlsSection(ModelSection):
         size = self._dimensions(model)
 
         def draw(figure: Any) -> None:
-            figure.set_figheight(4.6 if size == 3 else 4)
+            crowded = MOST_LABELS / 2 < len(model.ranking(self._top)) <= MOST_LABELS
+            figure.set_figheight(4.5 if size == 3 or crowded else 3.3)
             ax = figure.add_subplot(projection="3d" if size == 3 else None)
             model.plot_biplot(self._top, size, ax, self.lang.code)
 
