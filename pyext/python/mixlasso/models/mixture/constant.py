@@ -10,7 +10,7 @@ from ..inputs import Floats
 from ..linear import Lasso
 from ..logistic import LogisticNetCV
 from .predictive import Components
-from .scoring import HeldOut, simplest_adequate
+from .scoring import HeldOut
 from .starts import response_start
 from .task import Outcome, Solution, Task, lowest_bic, splits_among
 from .training import Data, Training
@@ -53,7 +53,8 @@ def _first_stage(task: Task) -> tuple[Outcome, Floats]:
             if solution and len(models) == len(folds):
                 scores[count] = score = held_out.score(models)
                 solutions[count] = replace(solution, cv_loss=score.loss, cv_rmse=score.rmse)
-        chosen = solutions[[*scores][simplest_adequate([*scores.values()])]] if scores else None
+        ranked = [solutions[count] for count in scores]
+        chosen = ranked[held_out.simplest_adequate([*scores.values()])] if scores else None
     responsibilities = chosen.components.posterior(data.x, data.y).T if chosen else np.empty(0)
     return Outcome(solutions, chosen), responsibilities
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..._core import mixture as core
 from .objective import FINAL, GLANCE, SEARCH, SIGMA_FLOOR, Effort, Objective, Penalties
 from .predictive import Components
-from .scoring import CRPS_SLACK, HeldOut, Score, simplest_adequate
+from .scoring import CRPS_SLACK, HeldOut, Score
 from .search import SEARCH_ROWS, Candidate, Search
 from .starts import predictor_start, response_start
 from .task import Outcome, Solution, Task, lowest_bic
@@ -68,7 +68,9 @@ class _Joint:
             return self._outcome(solutions, self._by_bic(solutions))
         chosen = None
         while candidates and not chosen:
-            candidate = candidates.pop(simplest_adequate([other.score for other in candidates]))
+            candidate = candidates.pop(
+                search.held_out.simplest_adequate([c.score for c in candidates])
+            )
             solutions[candidate.count] = chosen = self._finished(search, candidate)
         for count, candidate in best_of_size.items():
             solutions[count] = solutions[count] or self._sketched(search, candidate)

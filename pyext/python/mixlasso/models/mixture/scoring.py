@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from ..folds import Rows
 from ..inputs import Floats
@@ -74,20 +75,23 @@ class HeldOut:
     def calibration_of(self, scores: Floats) -> Calibration:
         return Calibration.learn(scores, self.shares, self.units if self.grouped else None)
 
+    def simplest_adequate(self, scores: Sequence[Score]) -> int:
+        """The position of the first score that is not clearly worse than the best.
 
-def simplest_adequate(scores: Sequence[Score]) -> int:
-    """The position of the first score within one paired standard error of the best.
+        The CRPS screens first, since it weighs errors by their size. The log loss then decides,
+        since it sees hidden regimes that hardly move the CRPS.
+        """
+        crps = np.array([score.crps for score in scores])
+        positions = np.flatnonzero(self._near_best(crps, CRPS_SLACK * crps.sum(axis=1).min()))
+        log_loss = np.array([scores[position].log_loss for position in positions])
+        return int(positions[self._near_best(log_loss, LOG_SLACK)][0])
 
-    The CRPS screens first, since it weighs errors by their size. The log loss then decides,
-    since it sees hidden regimes that hardly move the CRPS.
-    """
-    positions = np.arange(len(scores))
-    crps = np.array([score.crps for score in scores])
-    positions = positions[_near_best(crps, CRPS_SLACK * crps.sum(axis=1).min())]
-    log_loss = np.array([scores[position].log_loss for position in positions])
-    return int(positions[_near_best(log_loss, LOG_SLACK)][0])
+    def _near_best(self, parts: Floats, slack: float) -> np.ndarray:
+        """Within one paired standard error; with groups, within Student's 95% interval.
 
-
-def _near_best(parts: Floats, slack: float) -> np.ndarray:
-    gaps = parts - parts[parts.sum(axis=1).argmin()]
-    return gaps.sum(axis=1) <= slack + gaps.std(axis=1) * np.sqrt(gaps.shape[1])
+        A mixture that wins on a few groups by luck can fail badly on the next one.
+        """
+        gaps, units = parts - parts[parts.sum(axis=1).argmin()], parts.shape[1]
+        df = max(units - 1, 1)
+        errors = special.stdtrit(df, 0.975) if self.grouped else 1.0
+        return gaps.sum(axis=1) <= slack + errors * gaps.std(axis=1) * units / np.sqrt(df)
