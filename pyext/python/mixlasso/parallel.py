@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
+from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
@@ -29,3 +30,16 @@ def run_tasks(
         # As an argument, an array would go to one Dask worker alone, and be lost with it.
         results = parallel(delayed(partial(task, item))() for item in items)
         return list(tqdm(results, total=len(items), desc=progress, disable=progress is None))
+
+
+def use_processes() -> parallel_config:
+    """Send tasks to a process per core, until the returned context ends, if it ever does.
+
+    Starting them takes seconds, which a whole report wins back on the tasks that hold the GIL.
+    """
+    return parallel_config("loky")
+
+
+def stop_processes() -> None:
+    """Give back the memory of the idle processes."""
+    get_reusable_executor(reuse=True).shutdown(wait=True, kill_workers=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import sklearn
 
 from ..models.linear_cv import ElasticNetCV, LassoCV
 from .fitting import Model, Training, data_driven_grid
@@ -37,7 +38,9 @@ def predict_rivals(training: Training, X: pd.DataFrame) -> tuple[dict[Model, np.
     for model, trees in _ensembles(coded, training.settings.seed).items():
         # Trees work in single precision with absolute tolerances, so they get y in standard units.
         centre, scale = training.y.mean(), training.y.std() or 1.0
-        trees.fit(coded, (training.y - centre) / scale)
+        # Otherwise every one of the thousand trees checks its arguments again.
+        with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+            trees.fit(coded, (training.y - centre) / scale)
         predictions[model] = centre + scale * trees.predict(_coded(training, X))
     return predictions, net.l1_ratio_
 

@@ -31,12 +31,15 @@ class Figure:
     lang: Language
     folder: Path
 
+    @property
+    def path(self) -> Path:
+        return self.folder / f"{self.name}.png"
+
     def file(self) -> Path:
-        """The path of the PNG file."""
-        path = self.folder / f"{self.name}.png"
-        if not path.exists():
-            write_atomically(path, self._png())
-        return path
+        """The path of the PNG file, which exists from now on."""
+        if not self.path.exists():
+            write_atomically(self.path, self._png())
+        return self.path
 
     def markdown(self) -> Markdown:
         """A captioned image, for a document in the working directory."""

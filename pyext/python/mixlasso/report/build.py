@@ -7,16 +7,17 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import platformdirs
-from tqdm import tqdm
 
 from mixlasso.analysis.pls import Options
 from mixlasso.data.sample import Sample
 from mixlasso.data.study import STUDY_VARIABLE, Study
 from mixlasso.errors import InputError
 from mixlasso.models.saving import save_model
+from mixlasso.parallel import run_tasks, stop_processes, use_processes
 from mixlasso.present.figure import Figure
 from mixlasso.present.section import Section
 from mixlasso.present.table import Table
@@ -74,20 +75,27 @@ def _build(
     output = OutputFolder(request.output, request.overwrite)
     output.check(names)
     with tempfile.TemporaryDirectory(prefix="mixlasso-", ignore_cleanup_errors=True) as name:
-        project, draft = Path(name, "project"), Path(name, "draft")
+        draft = Path(name, "draft")
         draft.mkdir()
         # Computed here, results show progress and may use a cluster. Quarto finds them cached.
         tell("Computing the results")
-        figures = _export(report.run.sample, sections, draft, prefix)
-        copy_sources(project, document, request.lang, request.formats)
+        _export(report.run.sample, sections, draft, prefix)
+        figures = _drawn(report, sections)
+        stop_processes()
         for figure in figures:
-            _copy(figure, project / figure.relative_to(_cache_home()))
+            _copy(figure, draft / f"{prefix}figures" / figure.name)
+        # Quarto takes formats in turn on one core, so each gets a project of its own.
+        projects = {suffix: Path(name, suffix) for suffix in request.formats}
+        for suffix, project in projects.items():
+            copy_sources(project, document, request.lang, [suffix])
+            for figure in figures:
+                _copy(figure, project / figure.relative_to(_cache_home()))
         study_file = Path(name, "study.toml")
         study_file.write_text(report.run.sample.asked.to_toml(), "utf-8")
         located = {STUDY_VARIABLE: study_file, "MIXLASSO_CACHE": report.run.folder}
         paths = {key: str(Path(str(path)).absolute()) for key, path in located.items()}
-        quarto.render(project, request.formats, {**environment, **paths})
-        for page in pages:
+        quarto.render(projects, {**environment, **paths})
+        for page, project in zip(pages, projects.values(), strict=True):
             _copy(project / "_output" / page, draft / page)
         output.publish(draft)
         written = sorted(path.name + "/" * path.is_dir() for path in draft.iterdir())
@@ -95,12 +103,11 @@ def _build(
     tell(f"Wrote in {request.output}: {', '.join(written)}")
 
 
-def _export(sample: Sample, sections: Sequence[Section], draft: Path, prefix: str) -> list[Path]:
-    """Write all but the pages into `draft`, and return the cached files of the figures."""
+def _export(sample: Sample, sections: Sequence[Section], draft: Path, prefix: str) -> None:
+    """Write the results, the tables and the models into `draft`."""
     results = {s.name: found for s in sections if (found := s.results()) is not None}
     write_results(draft / f"{prefix}results.json", sample, results)
-    floats = [item for section in sections for item in section.floats()]
-    tables = (item for item in floats if isinstance(item, Table))
+    tables = (item for section in sections for item in section.floats() if isinstance(item, Table))
     write_workbook(
         draft / f"{prefix}tables.xlsx",
         (Sheet(t.name, t.plain_header, t.values(), t.plain_caption) for t in tables),
@@ -109,11 +116,25 @@ def _export(sample: Sample, sections: Sequence[Section], draft: Path, prefix: st
         for name, model in section.models().items():
             (draft / f"{prefix}models").mkdir(exist_ok=True)
             save_model(model, draft / f"{prefix}models" / f"{name}.json")
-    figures = [item for item in floats if isinstance(item, Figure)]
-    files = [figure.file() for figure in tqdm(figures, "Drawing", unit="figure", mininterval=1)]
-    for file in files:
-        _copy(file, draft / f"{prefix}figures" / file.name)
-    return files
+
+
+def _drawn(report: Report, sections: Sequence[Section]) -> list[Path]:
+    """The cached files of the figures. Several sections are drawn side by side."""
+    waiting = [s.name for s in sections if not all(f.path.exists() for f in _figures(s))]
+    if len(waiting) > 1:
+        draw = partial(_draw, report.run.sample, report.lang.code, _cache_home())
+        with use_processes():  # not a cluster's, whose files would be elsewhere
+            run_tasks(draw, waiting, progress="Drawing")
+    return [figure.file() for section in sections for figure in _figures(section)]
+
+
+def _draw(sample: Sample, lang: str, home: Path, section: str) -> None:
+    for figure in _figures(Report(sample, lang, home).section(section)):
+        figure.file()
+
+
+def _figures(section: Section) -> list[Figure]:
+    return [item for item in section.floats() if isinstance(item, Figure)]
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -1,18 +1,20 @@
-"""Send the tasks of `parallel.run_tasks` to a Dask cluster."""
+"""Send the tasks of `parallel.run_tasks` to local processes or a Dask cluster."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from mixlasso.errors import InputError
+from mixlasso.parallel import use_processes
 
 _CONNECT_SECONDS = 10
 
 
 @contextmanager
 def running_on(scheduler: str | None) -> Iterator[None]:
-    """Run folds, subsamples and simulations on the scheduler at this address, if there is one."""
+    """Run folds, subsamples and simulations on the scheduler at this address, or else here."""
     if scheduler is None:
-        yield
+        with use_processes():
+            yield
         return
     from joblib import parallel_config
 

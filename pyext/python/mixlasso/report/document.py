@@ -21,6 +21,7 @@ from ..data.sample import Sample, load_sample
 from ..data.study import default_study
 from ..language.language import Language
 from ..language.markdown import Markdown, escape
+from ..parallel import use_processes
 from ..present.figure import Figure
 from ..present.section import Section
 from ..present.table import Table
@@ -121,6 +122,7 @@ def open_report() -> Report:
     warnings.filterwarnings(
         "ignore", "IProgress not found"
     )  # tqdm misses widgets that we never use
+    use_processes()
     document = json.loads(Path(os.environ["QUARTO_EXECUTE_INFO"]).read_text("utf-8"))
     report = Report(load_sample(default_study()), document["format"]["metadata"]["lang"])
     if report.facts["simulated"]:

@@ -7,7 +7,10 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
@@ -34,37 +37,47 @@ def find_quarto() -> str:
     return found
 
 
-def render(project: Path, formats: Sequence[str], environment: Mapping[str, str]) -> None:
-    """Render the folder `project`, which asks for `formats`, with a bar for its cells."""
+def render(projects: Mapping[str, Path], environment: Mapping[str, str]) -> None:
+    """Render each format's project folder at the same time, with a bar for their cells."""
     inherited = {k: v for k, v in os.environ.items() if k != "QUARTO_PROFILE"}
     # The cells must run in this Python, whatever other kernels the user has installed.
     kernel = {"QUARTO_PYTHON": sys.executable, "JUPYTER_PREFER_ENV_PATH": "1"}
-    log: list[str] = []
-    with (
-        subprocess.Popen(
-            [find_quarto(), "render"],
-            cwd=project,
-            env={**inherited, **kernel, **environment},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-        ) as quarto,
-        tqdm(desc=f"Rendering {', '.join(formats)}", unit="cell", mininterval=1) as bar,
-    ):
-        try:
+    start = partial(
+        subprocess.Popen,
+        [find_quarto(), "render"],
+        env={**inherited, **kernel, **environment},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    )
+
+    def follow(quarto: subprocess.Popen) -> None:
+        log: deque[str] = deque(maxlen=_LOG_LINES)
+        with quarto:
             for line in quarto.stdout or ():
                 log.append(_COLOUR.sub("", line))
                 if cell := _CELL.search(line):
-                    bar.total = int(cell[2]) * len(formats)
+                    bar.total = int(cell[2]) * len(projects)
                     bar.update()
+        if quarto.returncode:
+            last_words = "".join(log).strip()
+            raise RenderError(f"Quarto failed, so no output was changed. It said:\n{last_words}")
+
+    running: list[subprocess.Popen] = []
+    with (
+        tqdm(desc=f"Rendering {', '.join(projects)}", unit="cell", mininterval=1) as bar,
+        ThreadPoolExecutor() as readers,
+    ):
+        try:
+            running.extend(start(cwd=project) for project in projects.values())
+            list(readers.map(follow, running))
         except BaseException:
-            _stop(quarto.pid)
+            for quarto in running:
+                if quarto.returncode is None:
+                    _stop(quarto.pid)
             raise
-    if quarto.returncode:
-        last_words = "".join(log[-_LOG_LINES:]).strip()
-        raise RenderError(f"Quarto failed, so no output was changed. It said:\n{last_words}")
 
 
 def _stop(pid: int) -> None:

@@ -17,6 +17,7 @@ from .training import Data, Training
 
 SIGMA_FLOOR = 0.01  # of the standard deviation of y
 _PENALTIES = 200
+_GATE_PENALTIES = 40  # misclassification is a step function, so a finer grid finds little
 _MAX_STEPS, _TOLERANCE = 100, 1e-6
 # The second stage tunes a component on the rows above this responsibility, if there are enough.
 _MEMBERSHIP, _ROWS_TO_TUNE = 1e-3, 25
@@ -117,7 +118,7 @@ def _with_gate(task: Task, solution: Solution, labels: Rows) -> Solution:
     too_few = np.bincount(labels, minlength=count).min() < _MEMBERS_FOR_A_GATE
     if too_few or not splits or not len(data.gate_columns):
         return solution
-    alphas = 100 if task.gate_alpha is None else [task.gate_alpha]
+    alphas = _GATE_PENALTIES if task.gate_alpha is None else [task.gate_alpha]
     gate = LogisticNetCV(alphas=alphas, cv=splits, loss="misclassification", **task.shared)
     gate.fit(data.x[:, data.gate_columns], labels, data.weights)
     # With two classes there is one row, for the odds of the second.

@@ -82,7 +82,7 @@ class HeldOut:
         since it sees hidden regimes that hardly move the CRPS.
         """
         crps = np.array([score.crps for score in scores])
-        positions = np.flatnonzero(self._near_best(crps, CRPS_SLACK * crps.sum(axis=1).min()))
+        positions = np.flatnonzero(self._near_best(crps, CRPS_SLACK * min(s.loss for s in scores)))
         log_loss = np.array([scores[position].log_loss for position in positions])
         return int(positions[self._near_best(log_loss, LOG_SLACK)][0])
 
