@@ -20,6 +20,7 @@ LOWEST_PEAK = 0.05  # of the highest: lower bumps are single values in a tail
 MOST_COMPONENTS = 4
 FEWEST_VALUES = 4
 _GRID_POINTS = 512
+_GRID_BLOCK = 16
 _MIXTURE_POINTS = 2_000
 _SD_FLOOR = 0.01  # of sd(y), which keeps the likelihood finite on a spike of equal values
 
@@ -170,13 +171,12 @@ def kernel_density(values: Floats, widen: float = 1.0) -> Density:
     if grid[1] - grid[0] > 1:  # Far outliers: an even grid would step over the bulk.
         near = np.unique(np.round(centres))[:, None] + np.arange(-4, 4.1, 0.25)
         grid = np.unique(near)
-    starts, stops = np.searchsorted(centres, [grid - 8, grid + 8])
-    heights = np.array(
-        [
-            counts[start:stop] @ np.exp(-0.5 * (centres[start:stop] - point) ** 2)
-            for point, start, stop in zip(grid, starts, stops, strict=True)
-        ]
-    )
+    heights = np.empty(len(grid))
+    for first in range(0, len(grid), _GRID_BLOCK):
+        points = grid[first : first + _GRID_BLOCK]
+        reach = slice(*np.searchsorted(centres, [points[0] - 8, points[-1] + 8]))
+        kernel = np.exp(-0.5 * np.subtract.outer(points, centres[reach]) ** 2)
+        heights[first : first + _GRID_BLOCK] = kernel @ counts[reach]
     inner = heights[1:-1]
     is_peak = (inner > heights[:-2]) & (inner >= heights[2:]) & (inner >= LOWEST_PEAK * inner.max())
     grid = values.min() + bandwidth * grid

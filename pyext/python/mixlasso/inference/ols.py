@@ -176,7 +176,8 @@ def _breusch_pagan(q: Floats, residuals: Floats) -> Statistic:
 
 
 def _jarque_bera(residuals: Floats) -> Statistic:
-    from scipy.stats import jarque_bera
-
-    statistic, p = jarque_bera(residuals)
-    return Statistic(float(statistic), float(p), 2)
+    """SciPy's own takes longer over its arguments than a small fit takes."""
+    scores = residuals / residuals.std()
+    squares = scores * scores
+    statistic = len(scores) / 6 * (np.mean(squares * scores) ** 2 + (squares.var() - 2) ** 2 / 4)
+    return Statistic(float(statistic), float(np.exp(-statistic / 2)), 2)
