@@ -34,11 +34,12 @@ lint: .venv/dev-tools ## style, types and layers
 bench: setup ## the benchmarks; pass options as BENCH="..."
 	$(BIN)/python -m benchmarks $(BENCH)
 
-publish: setup ## refresh the two PDFs under docs/, from ENB2012
+publish: setup ## refresh the two PDFs and the README's figure, from ENB2012
 	for lang in id en; do \
 	  $(RENDER) studies/energy.toml --lang $$lang --to pdf -o _output/$$lang && \
 	  cp _output/$$lang/report.pdf docs/report-$$lang.pdf || exit; \
 	done
+	cp _output/en/figures/holdout.png docs/holdout.png
 
 setup: .venv/mixlasso $(BIN)/quarto ## .venv with the package, its extension and Quarto
 

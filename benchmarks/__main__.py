@@ -35,6 +35,10 @@ def duration(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
 
 
+def size(error: float) -> str:
+    return f"{error:.6g}" if error >= 0.1 else f"{error:.0e}"
+
+
 def describe(timing: Timing) -> str:
     if timing.status == "slower":
         return f"over {duration(timing.seconds)}"
@@ -55,10 +59,10 @@ def cells(job: Job, ours: Timing, peers: list[Timing]) -> list[str]:
             f"{job.goal:g}x{', missed' if ratio < job.goal else ''}" if job.goal else "",
         ]
     details = [
-        f"{peer.name} {describe(peer)}" + ("" if peer.error is None else f" ({peer.error:.0e})")
+        f"{peer.name} {describe(peer)}" + ("" if peer.error is None else f" ({size(peer.error)})")
         for peer in peers
     ]
-    error = "" if ours.error is None else f"{ours.error:.0e}"
+    error = "" if ours.error is None else size(ours.error)
     memory = "" if ours.memory is None else f"{ours.memory / 1e6:.0f} MB"
     return [job.name, describe(ours), *comparison, error, memory, "; ".join(details)]
 

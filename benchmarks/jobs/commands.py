@@ -1,6 +1,7 @@
 """The command line, as a user starts it."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,9 @@ from platformdirs import user_cache_path
 from benchmarks.job import Job, Values
 from benchmarks.jobs.diagnostics import regression
 from mixlasso import MixtureLasso, read_table, save_model
+from mixlasso.data.study import default_study
+from mixlasso.report.project import write_project
+from mixlasso.report.quarto import find_quarto
 
 MIXLASSO = [sys.executable, "-m", "mixlasso"]
 
@@ -64,6 +68,34 @@ def predict(folder: str) -> Values:
     return {}
 
 
+def short_pls(folder: str) -> Values:
+    run([*MIXLASSO, "pls", "data.csv", "-y", "y", "--overwrite"], folder)
+    return {}
+
+
+def project(*, rendered: bool) -> Values:
+    """The default study as an editable project, with or without cached results."""
+    folder = user_cache_path("mixlasso") / "benchmark-project"
+    shutil.rmtree(folder, ignore_errors=True)
+    write_project(folder, default_study(), "id")
+    if rendered:
+        render_html(str(folder))
+        with (folder / "chapters" / "1-introduction.qmd").open("a") as chapter:
+            chapter.write("\nSatu kalimat baru.\n")
+    return {"folder": str(folder)}
+
+
+def render(folder: str, *options: str) -> Values:
+    environment = {k: v for k, v in os.environ.items() if k != "MIXLASSO_CACHE"}
+    command = [find_quarto(), "render", *options]
+    subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
+    return {}
+
+
+def render_html(folder: str) -> Values:
+    return render(folder, "--to", "html")
+
+
 def read(folder: str) -> Values:
     return {"rows": len(read_table(Path(folder, "data.csv")))}
 
@@ -75,6 +107,11 @@ def jobs(scale: float) -> Iterator[Job]:
     yield Job(
         "mixlasso report, default", dict, default_report, baseline=("target", 60), goal=1, once=True
     )
+    cold, warm = (partial(project, rendered=rendered) for rendered in (False, True))
+    yield job("quarto render, default", cold, render, baseline=("target", 60), goal=1)
+    name = "quarto render --to html, after a change of prose"
+    yield job(name, warm, render_html, baseline=("target", 20), goal=1)
+    yield job("mixlasso pls 768 x 14", partial(table, 768, 14), short_pls)
     many = max(768, int(100_000 * scale))
     yield job(f"read_table {many:,} x 31", partial(table, many, 30), read)
     yield job(f"mixlasso predict {many:,} x 30", partial(table, many, 30), predict)

@@ -243,3 +243,11 @@ def test_a_workbook_that_unpacks_too_large_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED_WORKBOOK_BYTES", 1000)
     with pytest.raises(InputError, match="unpacked workbook"):
         read_table(workbook(tmp_path / "a.xlsx", data=[["a"], [1]]))
+
+
+def test_commas_in_every_header_and_number_are_never_misread(tmp_path):
+    path = tmp_path / "houses.csv"
+    path.write_text("area, m2;price, Rp\n1,5;2,5\n3,5;4,5\n5,5;6,5\n")
+    with pytest.raises(InputError, match="--delimiter"):
+        read_table(path)
+    assert read_table(path, delimiter=";").to_numpy().tolist()[0] == [1.5, 2.5]

@@ -61,6 +61,8 @@ def text_cells(path: Path, options: ReadOptions) -> Cells:
             sample = start.read(_SNIFFED_CHARACTERS)
         dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
         delimiter = options.delimiter or (dialect and dialect.delimiter) or ","
+        if not options.delimiter:
+            _require_one_reading(sample, delimiter)
         separators = raw.count(delimiter.encode()) + max(raw.count(b"\n"), raw.count(b"\r"))
         limits.require_within(separators, limits.MAX_TABLE_CELLS, "cells", _SMALLER)
         # Reading bytes again keeps a second copy of the file out of memory.
@@ -106,6 +108,17 @@ def workbook_cells(path: Path, options: ReadOptions) -> Cells:
     text, shape = _rectangle([_cell_text(cell) for cell in row] for row in rows)
     numbers = [[cell if type(cell) in (int, float) else np.nan for cell in row] for row in rows]
     return Cells(text, shape, stored_numbers=np.array(numbers, dtype=float).ravel())
+
+
+def _require_one_reading(sample: str, delimiter: str) -> None:
+    """Under headers such as `area, m2;price, Rp`, decimal commas also make a regular table."""
+    lines = filter(None, sample.splitlines()[:-1])
+    widths = {len(row) for row in csv.reader(lines, delimiter=";")}
+    if delimiter == "," and len(widths) == 1 and widths != {1}:
+        raise InputError(
+            "Both commas and semicolons divide every line evenly. Name the separator with "
+            "--delimiter."
+        )
 
 
 def _require_loadable(path: Path) -> None:
