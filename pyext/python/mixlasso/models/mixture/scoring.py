@@ -83,7 +83,7 @@ class HeldOut:
         """
         crps = np.array([score.crps for score in scores])
         positions = np.flatnonzero(self._near_best(crps, CRPS_SLACK * min(s.loss for s in scores)))
-        log_loss = np.array([scores[position].log_loss for position in positions])
+        log_loss = np.array([scores[position].log_loss for position in positions.tolist()])
         return int(positions[self._near_best(log_loss, LOG_SLACK)][0])
 
     def _near_best(self, parts: Floats, slack: float) -> np.ndarray:
