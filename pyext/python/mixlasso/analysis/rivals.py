@@ -100,8 +100,9 @@ def _ensembles(coded: np.ndarray, seed: int) -> dict[Model, Any]:
 
     rows, variables = coded.shape
     shared = {"max_features": min(1.0, MANY_VARIABLES / variables), "random_state": seed}
+    # Left to joblib's settings, a forest on a Dask worker would spread over the cluster again.
     forest = ensemble.RandomForestRegressor(
-        FOREST_TREES, max_samples=min(rows, MANY_ROWS), **shared
+        FOREST_TREES, max_samples=min(rows, MANY_ROWS), n_jobs=1, **shared
     )
     if needs_histograms(rows, variables):
         boosting = ensemble.HistGradientBoostingRegressor(
