@@ -100,6 +100,14 @@ def test_predict_writes_text_as_text_and_never_overwrites(mixlasso, model):
     assert Path("new.csv").read_bytes() == before
 
 
+def test_predict_prints_utf8_whatever_the_console_encodes(mixlasso, model, monkeypatch):
+    Path("new.csv").write_text("name,area,age,side\nZoë 名,50,3,north\n", "utf-8")
+    console = io.TextIOWrapper(io.BytesIO(), "ascii")
+    monkeypatch.setattr("sys.stdout", console)
+    assert mixlasso("predict", "model.json", "new.csv")[0] == 0
+    assert "Zoë 名" in console.buffer.getvalue().decode()
+
+
 def test_predict_names_an_unseen_category(mixlasso, model):
     Path("new.csv").write_text("area,age,side\n50,3,east\n")
     status, _, said = mixlasso("predict", "model.json", "new.csv")

@@ -244,7 +244,10 @@ def test_stability_selection_finds_the_true_variables(houses, family):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the test signals its own process")
-def test_ctrl_c_stops_a_long_fit(simulate):
+def test_ctrl_c_stops_a_long_fit(simulate, request):
+    # A shell starts background jobs with the signal ignored.
+    former = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, former))
     X, y = simulate("multinomial", 2000, 300)
     timer = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
     timer.start()

@@ -47,7 +47,7 @@ def predict(arguments: Namespace) -> None:
     """`mixlasso predict`."""
     options = ReadOptions(**_given(arguments, ReadOptions))
     predictions = predict_file(arguments.model, arguments.data, options, arguments.level)
-    write_predictions(predictions.table, arguments.output or sys.stdout)
+    write_predictions(predictions.table, arguments.output or sys.stdout.buffer)
     tell(describe_predictions(predictions))
 
 

@@ -3,7 +3,7 @@
 import io
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
 import pandas as pd
 
@@ -58,8 +58,8 @@ def predict_file(model_file: Path, data: Path, options: ReadOptions, level: floa
     return Predictions(table, len(rows) - len(X), int(outside.sum()))
 
 
-def write_predictions(table: pd.DataFrame, target: Path | TextIO) -> None:
-    """Write CSV to a stream, or CSV or XLSX to a file that does not exist yet."""
+def write_predictions(table: pd.DataFrame, target: Path | BinaryIO) -> None:
+    """Write UTF-8 CSV to a stream, or CSV or XLSX to a file that does not exist yet."""
     if not isinstance(target, Path):
         defused(table).to_csv(target, index=False, lineterminator="\n")
         return
