@@ -110,11 +110,6 @@ pub mod mixture {
         }
 
         #[getter]
-        fn mass<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f64>> {
-            transposed(py, &self.0.mass)
-        }
-
-        #[getter]
         fn sigma<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
             PyArray1::from_slice(py, &self.0.parameters.sigma)
         }
@@ -137,11 +132,6 @@ pub mod mixture {
         #[getter]
         fn objective(&self) -> f64 {
             self.0.objective
-        }
-
-        #[getter]
-        fn converged(&self) -> bool {
-            self.0.converged
         }
     }
 

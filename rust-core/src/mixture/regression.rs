@@ -64,7 +64,6 @@ pub struct Fit {
     pub log_likelihood: f64,
     pub objective: f64,
     pub trace: Vec<f64>,
-    pub converged: bool,
     /// The best split found for each component, kept while the component stays as it was.
     pub(super) splits: Vec<Option<Split>>,
     /// The tree whose leaves started the fit.
@@ -163,7 +162,6 @@ fn climb<G: Gate>(
         mass: em.mass,
         log_likelihood: em.log_likelihood,
         trace: em.trace,
-        converged: outcome == Outcome::Converged,
         splits: vec![None; components],
         tree: None,
     }))

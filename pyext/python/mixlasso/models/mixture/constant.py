@@ -24,22 +24,18 @@ _MEMBERSHIP, _ROWS_TO_TUNE = 1e-3, 25
 _MEMBERS_FOR_A_GATE = 10
 
 
-def fit_constant(task: Task) -> Outcome:
-    """EM with constant shares at one penalty, for each number of components."""
-    return _first_stage(task)[0]
-
-
 def fit_two_stage(task: Task) -> Outcome:
     """The constant-gate mixture, then a penalty per component and a gate for its hard labels."""
-    outcome, responsibilities = _first_stage(task)
+    outcome = fit_constant(task)
     if outcome.chosen is None or len(outcome.chosen.shares) == 1:
         return outcome
+    responsibilities = outcome.chosen.components.posterior(task.data.x, task.data.y).T
     tuned = _with_own_penalties(task, outcome.chosen, responsibilities)
     return replace(outcome, chosen=_with_gate(task, tuned, responsibilities.argmax(axis=0)))
 
 
-def _first_stage(task: Task) -> tuple[Outcome, Floats]:
-    """The outcome, and the chosen mixture's responsibilities with a row per component."""
+def fit_constant(task: Task) -> Outcome:
+    """EM with constant shares at one penalty, for each number of components."""
     data, alpha = task.data, task.alpha
     if alpha is None:
         alpha = task.lasso(data, task.splits, _PENALTIES).alpha_
@@ -56,8 +52,7 @@ def _first_stage(task: Task) -> tuple[Outcome, Floats]:
                 solutions[count] = replace(solution, cv_loss=score.loss, cv_rmse=score.rmse)
         ranked = [solutions[count] for count in scores]
         chosen = ranked[held_out.simplest_adequate([*scores.values()])] if scores else None
-    responsibilities = chosen.components.posterior(data.x, data.y).T if chosen else np.empty(0)
-    return Outcome(solutions, chosen), responsibilities
+    return Outcome(solutions, chosen)
 
 
 def _solutions(task: Task, data: Data, alpha: float) -> dict[int, Solution | None]:
