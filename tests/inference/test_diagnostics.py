@@ -7,7 +7,8 @@ from statsmodels.stats.diagnostic import het_breuschpagan
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from mixlasso import bimodality, collinearity, ols_diagnostics
-from mixlasso.inference.bimodality import dip_test, kernel_density
+from mixlasso.inference.bimodality import dip_test
+from mixlasso.inference.density import kernel_density
 
 RESPONSES = ["Y1", "Y2"]
 
@@ -148,8 +149,17 @@ def test_many_rows_keep_the_exact_density_and_one_mode():
     found = bimodality(y)
     curve = found.density
     exact = stats.norm.pdf(curve.grid[::32, None], y, curve.bandwidth).mean(axis=1)
-    assert curve.values[::32] == pytest.approx(exact, abs=1e-5)
+    assert curve.values[::32] == pytest.approx(exact, abs=1e-9)
     assert (found.mixture.n_components, found.dip_p > 0.5) == (1, True)
+
+
+@pytest.mark.parametrize("outlier", [0, 20, 150, 1e6])
+def test_the_density_is_exact_at_any_grid_step(outlier):
+    y = np.r_[np.random.default_rng(0).normal(size=300), outlier]
+    curve = kernel_density(y)
+    exact = stats.norm.pdf(curve.grid[:, None], y, curve.bandwidth).mean(axis=1)
+    assert curve.values == pytest.approx(exact, abs=1e-8)
+    assert curve.values.min() >= 0
 
 
 def test_a_far_outlier_hides_no_peak():

@@ -8,31 +8,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mixlasso.errors import InputError
-from mixlasso.models.inputs import Floats, read_response
-from mixlasso.models.summary import Summary
+from ..errors import InputError
+from ..models.inputs import Floats, read_response
+from ..models.summary import Summary
+from ..plots.diagnostics import draw_density
+from .density import Density, kernel_density
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 UNIFORM_COEFFICIENT = 5 / 9
-LOWEST_PEAK = 0.05  # of the highest: lower bumps are single values in a tail
 MOST_COMPONENTS = 4
 FEWEST_VALUES = 4
-_GRID_POINTS = 512
-_GRID_BLOCK = 16
 _MIXTURE_POINTS = 2_000
 _SD_FLOOR = 0.01  # of sd(y), which keeps the likelihood finite on a spike of equal values
-
-
-@dataclass(frozen=True, eq=False)
-class Density:
-    """A Gaussian kernel density on a grid, and the positions of its peaks."""
-
-    grid: Floats
-    values: Floats
-    bandwidth: float
-    peaks: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,14 +84,13 @@ class Bimodality:
             f"Modes of {self.name} (n = {self.n})\n"
             f"Density peaks:          {self.n_peaks}, at {listed(self.density.peaks)}\n"
             f"Hartigan's dip:         {self.dip:.4f}, {p_text(self.dip_p)}\n"
-            f"Bimodality coefficient: {self.coefficient:.4f} (a uniform has 0.5556)\n"
+            f"Bimodality coefficient: {self.coefficient:.4f} "
+            f"(a uniform has {UNIFORM_COEFFICIENT:.4f})\n"
             f"Best normal mixture:    G = {mixture.n_components}, means {listed(mixture.means)}"
         )
 
     def plot(self, ax: "Axes | None" = None, lang: str = "en") -> "Axes":
         """The kernel density, with its peaks marked."""
-        from mixlasso.plots.diagnostics import draw_density
-
         curve = self.density
         return draw_density(ax, curve.grid, curve.values, curve.peaks, self.name, lang)
 
@@ -155,33 +143,9 @@ def dip_test(values: Floats) -> tuple[float, float]:
     with warnings.catch_warnings():
         # Past the table's largest sample size its asymptotic row is used, which is as it should be.
         warnings.filterwarnings("ignore", "Sample size exceeds")
-        dip, p = diptest.diptest(values - np.median(values))
+        ordered = np.sort(values)
+        dip, p = diptest.diptest(ordered - ordered[len(ordered) // 2], sort_x=False)
     return float(dip), float(p)
-
-
-def kernel_density(values: Floats, widen: float = 1.0) -> Density:
-    """The density at `widen` times Silverman's bandwidth, three bandwidths past the data."""
-    sd, iqr = values.std(ddof=1), np.ptp(np.percentile(values, [25, 75]))
-    bandwidth = float(widen * 0.9 * (min(sd, iqr / 1.34) or sd or 1.0) * len(values) ** -0.2)
-    scaled = (values - values.min()) / bandwidth
-    # Pooling values within a hundredth of a bandwidth makes the cost independent of n.
-    _, pool, counts = np.unique(np.round(100 * scaled), return_inverse=True, return_counts=True)
-    centres = np.bincount(pool, scaled) / counts
-    grid = np.linspace(-3, scaled.max() + 3, _GRID_POINTS)
-    if grid[1] - grid[0] > 1:  # Far outliers: an even grid would step over the bulk.
-        near = np.unique(np.round(centres))[:, None] + np.arange(-4, 4.1, 0.25)
-        grid = np.unique(near)
-    heights = np.empty(len(grid))
-    for first in range(0, len(grid), _GRID_BLOCK):
-        points = grid[first : first + _GRID_BLOCK]
-        reach = slice(*np.searchsorted(centres, [points[0] - 8, points[-1] + 8]))
-        kernel = np.exp(-0.5 * np.subtract.outer(points, centres[reach]) ** 2)
-        heights[first : first + _GRID_BLOCK] = kernel @ counts[reach]
-    inner = heights[1:-1]
-    is_peak = (inner > heights[:-2]) & (inner >= heights[2:]) & (inner >= LOWEST_PEAK * inner.max())
-    grid = values.min() + bandwidth * grid
-    area = len(values) * bandwidth * np.sqrt(2 * np.pi)
-    return Density(grid, heights / area, bandwidth, grid[1:-1][is_peak])
 
 
 def _normal_mixtures(values: Floats) -> tuple[NormalMixture, ...]:

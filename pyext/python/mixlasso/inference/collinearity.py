@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mixlasso.inference.design import Basis, factorise
-from mixlasso.models.inputs import Floats, read_predictors
-from mixlasso.models.summary import Summary
+from ..models.inputs import Floats, read_predictors
+from ..models.summary import Summary
+from ..plots.diagnostics import draw_vif
+from .design import Basis, factorise
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -87,8 +88,6 @@ class Collinearity:
 
     def plot(self, ax: "Axes | None" = None, lang: str = "en") -> "Axes":
         """Bars of the largest VIFs."""
-        from mixlasso.plots.diagnostics import draw_vif
-
         return draw_vif(ax, list(self.vif.index), self.vif.to_numpy(), lang)
 
 

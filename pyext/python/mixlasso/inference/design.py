@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import qr
 
-from mixlasso.models.inputs import Floats
+from ..models.inputs import Floats
 
 RANK_TOLERANCE = 1e-8
 
@@ -32,8 +33,6 @@ class Basis:
 
 def factorise(design: Floats) -> Basis:
     """The `Basis` of a design, which no change of units or origin affects."""
-    from scipy.linalg import qr
-
     means = design.mean(axis=0)
     columns = np.subtract(design, means, order="F")
     columns -= columns.mean(axis=0)  # what rounding left of a large offset

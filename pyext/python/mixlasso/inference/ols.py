@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import chdtrc
 
-from mixlasso.errors import InputError
-from mixlasso.inference.bimodality import FEWEST_VALUES, Density, dip_test, kernel_density, p_text
-from mixlasso.inference.design import factorise
-from mixlasso.models.inputs import Floats, read_predictors, read_response
-from mixlasso.models.summary import Summary
+from ..errors import InputError
+from ..models.inputs import Floats, read_predictors, read_response
+from ..models.summary import Summary
+from ..plots.diagnostics import draw_cooks, draw_qq, draw_residuals
+from .bimodality import FEWEST_VALUES, dip_test, p_text
+from .density import Density, kernel_density
+from .design import factorise
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -95,20 +98,14 @@ class OlsDiagnostics:
 
     def plot(self, ax: "Axes | None" = None, lang: str = "en") -> "Axes":
         """Residuals against fitted values."""
-        from mixlasso.plots.diagnostics import draw_residuals
-
         return draw_residuals(ax, self.fitted, self.residuals, lang)
 
     def plot_qq(self, ax: "Axes | None" = None, lang: str = "en") -> "Axes":
         """Standardised residuals against normal quantiles."""
-        from mixlasso.plots.diagnostics import draw_qq
-
         return draw_qq(ax, self.residuals / (self.sigma or 1.0), lang)
 
     def plot_influence(self, ax: "Axes | None" = None, lang: str = "en") -> "Axes":
         """Cook's distance of each row, with the line at 4/n."""
-        from mixlasso.plots.diagnostics import draw_cooks
-
         return draw_cooks(ax, self.cooks_distance, self.cook_threshold, lang)
 
 
@@ -146,38 +143,38 @@ def ols_diagnostics(X: ArrayLike, y: ArrayLike) -> OlsDiagnostics:
     exact = bool(rank == n or np.linalg.norm(residuals) <= rounding)
     if exact:
         residuals = np.zeros(n)
-    variance = residuals @ residuals / max(n - rank, 1)
+    squares = residuals @ residuals
+    variance = squares / max(n - rank, 1)
+    scores = residuals / (np.sqrt(squares / n) or 1.0)
     leverage = 1 / n + np.einsum("ij,ij->i", q, q)
     room = np.where((leverage < 1 - 1e-10) & (not exact), 1 - leverage, np.nan)
     return OlsDiagnostics(
         rank=rank,
-        r2=1.0 if exact else float(1 - residuals @ residuals / (centred @ centred)),
+        r2=1.0 if exact else float(1 - squares / (centred @ centred)),
         sigma=float(np.sqrt(variance)),
         exact_fit=exact,
         fitted=values - residuals,
         residuals=residuals,
         leverage=leverage,
         cooks_distance=residuals**2 * leverage / (rank * variance * room**2),
-        breusch_pagan=_UNDEFINED if exact else _breusch_pagan(q, residuals),
-        jarque_bera=_UNDEFINED if exact else _jarque_bera(residuals),
+        breusch_pagan=_UNDEFINED if exact else _breusch_pagan(q, scores),
+        jarque_bera=_UNDEFINED if exact else _jarque_bera(scores),
         dip=_UNDEFINED if exact else Statistic(*dip_test(residuals)),
         density=kernel_density(residuals, RESIDUAL_SMOOTHING),
     )
 
 
-def _breusch_pagan(q: Floats, residuals: Floats) -> Statistic:
+def _breusch_pagan(q: Floats, scores: Floats) -> Statistic:
     """Koenker's form: n times the R2 of the squared residuals on the design."""
-    from scipy.special import chdtrc
-
-    squares = residuals**2 / np.mean(residuals**2) - 1
+    squares = scores**2 - 1
     total = squares @ squares
     statistic = float(len(q) * np.sum((q.T @ squares) ** 2) / total) if total > 1e-16 else 0.0
     return Statistic(statistic, float(chdtrc(q.shape[1], statistic)), q.shape[1])
 
 
-def _jarque_bera(residuals: Floats) -> Statistic:
+def _jarque_bera(scores: Floats) -> Statistic:
     """SciPy's own takes longer over its arguments than a small fit takes."""
-    scores = residuals / residuals.std()
-    squares = scores * scores
-    statistic = len(scores) / 6 * (np.mean(squares * scores) ** 2 + (squares.var() - 2) ** 2 / 4)
+    n, squares = len(scores), scores * scores
+    skewness, kurtosis = squares @ scores / n, squares @ squares / n - 3
+    statistic = n / 6 * (skewness**2 + kurtosis**2 / 4)
     return Statistic(float(statistic), float(np.exp(-statistic / 2)), 2)

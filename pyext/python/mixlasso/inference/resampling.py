@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from mixlasso.data.sample import Sample
-from mixlasso.data.times import as_times
-from mixlasso.errors import InputError
+from ..data.sample import Sample
+from ..data.times import as_times
+from ..errors import InputError
 
 MIN_ROWS = 20
 MIN_GROUPS = 4
