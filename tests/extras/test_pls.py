@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from joblib import parallel_config
 from matplotlib import pyplot
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import (
@@ -176,6 +177,31 @@ def test_threads_change_nothing(monkeypatch):
     one, two = (PLSCV(4, "loo", n_jobs=jobs).fit(X, y).rmsecv_ for jobs in (1, 2))
     np.testing.assert_array_equal(one, two)
     np.testing.assert_allclose(one[0], nipals_rmsecv(X, y, LeaveOneOut().split(X), [1]))
+
+
+def test_threads_work_under_a_backend_of_processes(monkeypatch):
+    monkeypatch.setattr(pls_folds, "_BATCH_CELLS", 100)
+    monkeypatch.setattr(pls_folds, "_BLOCK_CELLS", 100)
+    X, y = draw(100)
+    with parallel_config("loky"):
+        found = PLSCV(2, KFold(3)).fit(X, y).rmsecv_
+    np.testing.assert_allclose(found, nipals_rmsecv(X, y, KFold(3).split(X), [1, 2]))
+
+
+def test_a_numpy_count_of_more_folds_than_rows_leaves_one_out():
+    X, y = draw(8)
+    np.testing.assert_array_equal(
+        PLSCV(cv=np.int64(10)).fit(X, y).q2_, PLSCV(cv="loo").fit(X, y).q2_
+    )
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_missing_value_is_named_even_outside_every_fold(shape, value):
+    X, y = draw(*shape)
+    X[-1, 2] = value
+    with pytest.raises(ValueError, match=r"NaN or infinity, in .*x2"):
+        PLSCV(cv=[(np.arange(10), np.arange(10, 20))] * 5).fit(X, y)
 
 
 def test_groups_are_held_out_whole():

@@ -1,6 +1,7 @@
 """Partial least squares regression, with the number of components chosen by cross-validation."""
 
 from dataclasses import KW_ONLY, dataclass, field
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -96,7 +97,7 @@ class PLSCV(RegressorMixin, TransformerMixin, BaseEstimator):
         """Choose the number of components. With `groups`, folds hold out whole groups."""
         require_count("max_components", self.max_components)
         require_choice("rule", self.rule, RULES)
-        X, columns = read_predictors(X)
+        X, columns = read_predictors(X, check_finite=False)
         y = read_response(y, len(X))
         n, p = X.shape
         if n < 3:
@@ -105,7 +106,7 @@ class PLSCV(RegressorMixin, TransformerMixin, BaseEstimator):
             raise InputError("y is constant, so there is nothing to predict.")
         count = min(self.max_components, n - 1, p)
         splits = self._splits(X, y, groups)
-        found = cross_validate(X, y, splits, count, self.scale, self.n_jobs)
+        found = cross_validate(X, y, columns, splits, count, self.scale, self.n_jobs)
         fit = found.fit
         if (varying := np.count_nonzero(fit.squares)) < 2:
             raise InputError(f"PLS needs 2 predictors that vary, but X has n_features={varying}.")
@@ -235,7 +236,7 @@ class PLSCV(RegressorMixin, TransformerMixin, BaseEstimator):
         cv = self.cv
         if isinstance(cv, str):
             require_choice("cv", cv, ("loo",))
-        if isinstance(cv, str | LeaveOneOut) or (isinstance(cv, int) and cv >= len(X)):
+        if isinstance(cv, str | LeaveOneOut) or (isinstance(cv, Integral) and int(cv) >= len(X)):
             if groups is None:
                 return None
             cv = len(X)

@@ -1,17 +1,19 @@
 """PLS on all rows and on every training fold, sharing the work between folds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain
+from functools import cache, partial
 from operator import call
 from typing import Self
 
 import numpy as np
+from joblib import effective_n_jobs, parallel_config
+from threadpoolctl import ThreadpoolController
 
-from ..parallel import run_tasks
+from ..errors import InputError
 from .folds import Rows, Splits, training_moments
-from .inputs import Floats
+from .inputs import Columns, Floats
 from .pls_components import Components, TrainingSets, extract
 
 SAFE_REMAINDER = 1e-3  # subtracting a fold is trusted while this share of each variance remains
@@ -35,28 +37,32 @@ class Fit:
         own = Components(*(values[i] for values in vars(components).values()))
         return cls(sets.x_mean[i], sets.y_mean[i], sets.squares[i], own)
 
-    def scores(self, X: Floats) -> Floats:
-        """Each row's scores: a column per component."""
-        return self._project(X, None, self.components.rotations)
+    def scores(self, X: Floats, out: Floats) -> None:
+        """Write each row's scores: a column per component."""
+        self._project(X, None, self.components.rotations, out)
 
-    def residuals(self, X: Floats, y: Floats, rows: Rows) -> Floats:
-        """The residuals of `rows`: a column per number of components."""
-        fitted = self._project(X, rows, self.coef_path())
-        return np.subtract((y[rows] - self.y_mean)[:, None], fitted, out=fitted)
+    def residuals(self, X: Floats, y: Floats, rows: Rows, out: Floats) -> None:
+        """Write the residuals of `rows`: a column per number of components."""
+        self._project(X, rows, self.coef_path(), out)
+        np.subtract((y[rows] - self.y_mean)[:, None], out, out=out)
 
     def coef_path(self) -> Floats:
         """The coefficients in original units: a row per number of components."""
         loadings = self.components.y_loadings
         return (np.tri(len(loadings)) * loadings) @ self.components.rotations
 
-    def _project(self, X: Floats, rows: Rows | None, directions: Floats) -> Floats:
-        result = np.empty((len(X if rows is None else rows), len(directions)))
+    def _project(self, X: Floats, rows: Rows | None, directions: Floats, out: Floats) -> None:
         step = max(16, _BLOCK_CELLS // X.shape[1])
-        for start in range(0, len(result), step):
-            part = slice(start, start + step)
-            block = X[part] if rows is None else X[rows[part]]
-            np.matmul(block - self.x_mean, directions.T, out=result[part])
-        return result
+        scratch = np.empty((min(step, len(out)), X.shape[1]))
+        for start in range(0, len(out), step):
+            part, block = slice(start, start + step), scratch[: len(out) - start]
+            if rows is None:
+                source = X[part]
+            elif X.flags.c_contiguous:  # else `take` would copy all of X
+                source = X.take(rows[part], axis=0, out=block, mode="clip")  # "raise" buffers
+            else:
+                source = X[rows[part]]
+            np.matmul(np.subtract(source, self.x_mean, out=block), directions.T, out=out[part])
 
 
 @dataclass(frozen=True)
@@ -70,32 +76,68 @@ class Validated:
 
 
 def cross_validate(
-    X: Floats, y: Floats, splits: Splits | None, count: int, scale: bool, n_jobs: int | None
+    X: Floats,
+    y: Floats,
+    columns: Columns,
+    splits: Splits | None,
+    count: int,
+    scale: bool,
+    n_jobs: int | None,
 ) -> Validated:
     """Fit up to `count` components to all rows and to each split's training rows.
 
-    `splits=None` is leave-one-out, whose training rows would be too many to list.
+    `splits=None` is leave-one-out, whose training rows would be too many to list. X is checked
+    for NaN here, since the moments of tall data reveal it without a pass of their own.
     """
     n, p = X.shape
     if splits is not None and len(splits) * p <= max(2 * n, 2**18 // p):
-        sets = _from_moments(X, y, splits, n_jobs)
+        try:
+            sets = _from_moments(X, y, splits, n_jobs)
+        except InputError:
+            columns.require_finite(X)
+            raise
         components = extract(sets, count, scale)
         *fits, whole = (Fit.of(sets, components, i) for i in range(len(splits) + 1))
         tests = [test for _, test in splits]
-        tasks = [partial(fit.residuals, X, y, test) for fit, test in zip(fits, tests, strict=True)]
+        writers = [partial(fit.residuals, X, y, t) for fit, t in zip(fits, tests, strict=True)]
         threaded = X.size > _BATCH_CELLS
     else:
+        columns.require_finite(X)
         table = _Centred(X, y, n if splits is None else len(splits), count, scale)
         whole, (batches, alone) = table.fit(), table.plan(splits)
-        tests = [*chain(*batches), *(test for _, test in alone)]
-        tasks = [partial(table.held_out_residuals, batch) for batch in batches]
-        tasks += [partial(table.refitted_residuals, *split) for split in alone]
+        tests = [*map(np.concatenate, batches), *(test for _, test in alone)]
+        writers = [partial(table.held_out_residuals, batch) for batch in batches]
+        writers += [partial(table.refitted_residuals, *split) for split in alone]
         # A single batch is better served by the threads of its matrix products.
         threaded = len(batches) > 1
-    tasks.insert(0, partial(whole.scores, X))
-    threaded &= n_jobs != 1
-    scores, *parts = run_tasks(call, tasks, n_jobs=n_jobs) if threaded else map(call, tasks)
-    return Validated(whole, scores, np.concatenate(tests), np.concatenate(parts))
+    tested = np.concatenate(tests)
+    scores, residuals = np.empty((n, count)), np.empty((len(tested), count))
+    tasks = [partial(whole.scores, X, scores), *map(partial, writers, _parts(residuals, tests))]
+    _run(tasks, n_jobs if threaded else 1)
+    return Validated(whole, scores, tested, residuals)
+
+
+def _parts(residuals: Floats, tests: Sequence[Rows]) -> list[Floats]:
+    """A view of `residuals` for each of `tests` in turn."""
+    return np.split(residuals, np.cumsum([len(test) for test in tests[:-1]], dtype=np.intp))
+
+
+def _run(tasks: Sequence[Callable[[], None]], n_jobs: int | None) -> None:
+    """The tasks write into shared arrays, so they need threads whatever joblib's backend is."""
+    if n_jobs == 1:
+        for task in tasks:
+            task()
+        return
+    with parallel_config("threading"):
+        threads = effective_n_jobs(n_jobs or -1)
+    with _thread_pools().limit(limits=1), ThreadPoolExecutor(threads) as pool:
+        list(pool.map(call, tasks))
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding the loaded libraries takes as long as a small fit."""
+    return ThreadpoolController()
 
 
 def _from_moments(X: Floats, y: Floats, splits: Splits, n_jobs: int | None) -> TrainingSets:
@@ -170,19 +212,18 @@ class _Centred:
         sets = self._without([_NO_ROWS])
         return Fit.of(sets, extract(sets, self.count, self.scale), 0)
 
-    def held_out_residuals(self, tests: Sequence[Rows]) -> Floats:
-        """The residuals of each of `tests` under the model of all other rows."""
+    def held_out_residuals(self, tests: Sequence[Rows], out: Floats) -> None:
+        """Write the residuals of each of `tests` under the model of all other rows."""
         sets = self._without(tests)
         components = extract(sets, self.count, self.scale)
-        fits = (Fit.of(sets, components, i) for i in range(len(tests)))
-        pairs = zip(fits, tests, strict=True)
-        return np.concatenate([fit.residuals(self.X, self.y, test) for fit, test in pairs])
+        for i, (test, part) in enumerate(zip(tests, _parts(out, tests), strict=True)):
+            Fit.of(sets, components, i).residuals(self.X, self.y, test, part)
 
-    def refitted_residuals(self, train: Rows | None, test: Rows) -> Floats:
-        """The residuals of `test` under the model of `train`, or else of all other rows."""
+    def refitted_residuals(self, train: Rows | None, test: Rows, out: Floats) -> None:
+        """Write the residuals of `test` under the model of `train`, or else of all other rows."""
         rows = np.delete(np.arange(len(self.y)), test) if train is None else train
         fit = _Centred(self.X[rows], self.y[rows], 0, self.count, self.scale).fit()
-        return fit.residuals(self.X, self.y, test)
+        fit.residuals(self.X, self.y, test, out)
 
     def _without(self, tests: Sequence[Rows]) -> TrainingSets:
         # Each fold's held-out rows, padded with zeros. A last row moves X'X to the fold's mean.
