@@ -118,6 +118,11 @@ def test_a_count_of_folds_keeps_groups_whole():
     assert not any(set(groups[train]) & set(groups[test]) for train, test in splits)
 
 
+def test_rows_without_a_group_form_one_group():
+    splits = resolve_splits(3, np.zeros((6, 1)), groups=pd.Series(["a", None, "b"] * 2))
+    assert sorted(test.tolist() for _, test in splits) == [[0, 3], [1, 4], [2, 5]]
+
+
 def test_training_moments(simulate):
     X, y = simulate()
     splits = resolve_splits(3, X)

@@ -4,8 +4,8 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.model_selection import check_cv
 
 from .._core import linear
 from ..errors import InputError
@@ -40,7 +40,7 @@ def resolve_splits(
         masks = (folds == fold for fold in range(int(folds.max()) + 1))
         return [((~mask).nonzero()[0], mask.nonzero()[0]) for mask in masks]
     try:
-        pairs = cv if isinstance(cv, list) else check_cv(cv).split(X, y, groups)
+        pairs = cv if isinstance(cv, list) else _splitter(cv).split(X, y, groups)
         splits = [(_positions(train, rows), _positions(test, rows)) for train, test in pairs]
     except (TypeError, ValueError) as error:
         raise InputError(f"cv: {error}") from error
@@ -89,12 +89,18 @@ def choose(mean: Floats, se: Floats) -> tuple[int, int]:
     return best, int(np.argmax(mean <= mean[best] + se[best]))
 
 
+def _splitter(cv: Any) -> Any:
+    from sklearn.model_selection import check_cv  # slow to import, and a count does without it
+
+    return check_cv(cv)
+
+
 def _deal(
     count: int, rows: int, groups: ArrayLike | None, strata: Rows | None, rng: np.random.Generator
 ) -> NDArray[np.int32]:
     units = rows
     if groups is not None:
-        names, members = np.unique(np.asarray(groups), return_inverse=True)
+        members, names = pd.factorize(np.asarray(groups), sort=True, use_na_sentinel=False)
         units = len(names)
         if units < 2:
             raise InputError("groups must have at least two values to cross-validate by group.")
