@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,13 +9,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from ..data.names import find_name, quoted
-from ..errors import InputError
-from ..models.inputs import Floats, read_predictors, read_response, require_choice, require_number
+from ..data.names import quoted
+from ..models.inputs import require_choice, require_number
 from ..models.linear_cv import LassoCV
 from ..models.logistic import LogisticNetCV
 from ..models.plugin_lasso import Regression, Standardized, select
 from ..plots.estimates import draw_intervals
+from .treatments import assemble
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -183,7 +182,7 @@ def double_lasso(
     require_choice("penalty", penalty, ("plugin", "cv"))
     require_choice("cov_type", cov_type, ("robust", "classical"))
     require_number("level", level, 1e-6, 1 - 1e-12)
-    table, names, targets = _assemble(X, y, treatment)
+    table, names, targets = assemble(X, y, treatment)
     outcome = len(names)
     regressions = [
         Regression(target, np.delete(np.arange(outcome), column))
@@ -232,76 +231,6 @@ def estimate_effect(
         variance /= variation
     units = table.sd[outcome] / table.sd[column]
     return effect * units, np.sqrt(variance) * units, explained
-
-
-def _assemble(X: Any, y: Any, treatment: Any) -> tuple[Standardized, list[str], list[int]]:
-    """The varying controls, the treatments and last y as one table; names; the treatments."""
-    design, columns = read_predictors(X)
-    y, names, blocks = read_response(y, len(design)), columns.names, [design]
-    if len(y) < 4:
-        raise InputError(f"An effect needs at least 4 rows, but X has {len(y)}.")
-    keys = _as_keys(treatment, len(y))
-    if keys is None:
-        values, own = _read_values(treatment, len(y))
-        if twice := sorted(set(own) & set(names)):
-            raise InputError(f"treatment {quoted(twice)} is in X too; pass its name instead.")
-        targets = list(range(len(names), len(names) + len(own)))
-        names, blocks = [*names, *own], [design, values]
-    else:
-        targets = [j for key in keys for j in _find_columns(key, X, columns)]
-    if not targets:
-        raise InputError("treatment is empty, or a category with one level.")
-    values = np.concatenate([*blocks, y[:, None]], axis=1)
-    varies = np.ptp(values, axis=0) > 0
-    if not varies[-1]:
-        raise InputError("y is constant, so no effect on it can be estimated.")
-    if constant := [names[j] for j in targets if not varies[j]]:
-        raise InputError(f"treatment {quoted(constant)} is constant, so it can show no effect.")
-    places = np.cumsum(varies) - 1
-    return (
-        Standardized(values if varies.all() else values[:, varies]),
-        [name for name, kept in zip(names, varies, strict=False) if kept],
-        [int(places[j]) for j in dict.fromkeys(targets)],
-    )
-
-
-def _as_keys(treatment: Any, rows: int) -> list[Any] | None:
-    """The names or positions that `treatment` gives, or None if it holds a value per row."""
-    if isinstance(treatment, str | Integral):
-        return [treatment]
-    if np.ndim(treatment) == 1 and len(treatment) != rows and not isinstance(treatment, pd.Series):
-        keys = list(treatment)
-        if len(set(keys)) == len(keys) and all(isinstance(key, str | Integral) for key in keys):
-            return keys
-    return None
-
-
-def _find_columns(key: Any, X: Any, columns: Any) -> list[int]:
-    if not isinstance(key, str):
-        if isinstance(X, pd.DataFrame) and key in X.columns:
-            key = str(key)
-        elif -len(columns.variables) <= key < len(columns.variables):
-            key = columns.variables[key]
-        else:
-            raise InputError(f"treatment {key} is outside the columns of X.")
-    name = find_name(key, dict.fromkeys([*columns.variables, *columns.names]), "treatment")
-    known = columns.sources if name in columns.variables else columns.names
-    return [j for j, each in enumerate(known) if each == name]
-
-
-def _read_values(treatment: Any, rows: int) -> tuple[Floats, list[str]]:
-    if np.ndim(treatment) not in (1, 2) or len(treatment) != rows:
-        raise InputError(f"treatment must name columns of X, or have X's {rows} rows.")
-    if np.ndim(treatment) == 1:
-        name = getattr(treatment, "name", None)
-        treatment = pd.DataFrame({"treatment" if name is None else name: treatment})
-    elif not isinstance(treatment, pd.DataFrame):
-        treatment = pd.DataFrame(treatment).add_prefix("treatment")
-    try:
-        values, columns = read_predictors(treatment)
-    except InputError as error:
-        raise InputError(f"treatment is not usable: {error}") from error
-    return values, columns.names
 
 
 def _select_by_cv(
