@@ -9,7 +9,6 @@ from ..folds import Rows
 from ..inputs import Floats
 from ..linear import Lasso
 from ..logistic import LogisticNetCV
-from .predictive import Components
 from .scoring import HeldOut
 from .starts import response_start
 from .task import Outcome, Solution, Task, lowest_bic, splits_among
@@ -75,15 +74,15 @@ def _solutions(task: Task, data: Data, alpha: float) -> dict[int, Solution | Non
         starts = [response_start(data.y, count, rng, jitter=i > 0) for i in range(task.starts)]
         fits = core.fit([(training.rows, start, settings) for start in starts], task.n_jobs)
         best = max(filter(None, fits), key=lambda fit: fit.log_likelihood, default=None)
-        solutions[count] = best and Solution.from_fit(
-            training,
-            best,
-            components=replace(training.components(best), spread=best.sigma * training.y_scale),
-            alpha=alpha,
-            gate_alpha=0.0,
-            component_alphas=np.full(count, alpha),
-        )
+        solutions[count] = best and _solution(training, best, alpha)
     return solutions
+
+
+def _solution(training: Training, fit: core.Fit, alpha: float) -> Solution:
+    """The fit, predicting with sigma as it was estimated."""
+    alphas = np.full(len(fit.sigma), alpha)
+    found = Solution.from_fit(training, fit, alpha=alpha, gate_alpha=0.0, component_alphas=alphas)
+    return replace(found, components=replace(found.components, spread=found.components.sigma))
 
 
 def _with_own_penalties(task: Task, solution: Solution, responsibilities: Floats) -> Solution:
@@ -120,5 +119,5 @@ def _with_gate(task: Task, solution: Solution, labels: Rows) -> Solution:
     intercept, coef = np.zeros(count), np.zeros((count, data.x.shape[1]))
     intercept[-len(gate.coef_) :] = gate.intercept_
     coef[-len(gate.coef_) :, data.gate_columns] = gate.coef_
-    components: Components = replace(solution.components, gate_intercept=intercept, gate_coef=coef)
+    components = replace(solution.components, gate_intercept=intercept, gate_coef=coef)
     return replace(solution, components=components, gate_alpha=gate.alpha_)

@@ -7,17 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from ..._core import mixture as core
-from .objective import FINAL, GLANCE, SEARCH, SIGMA_FLOOR, Effort, Objective, Penalties
+from .baseline import Baseline
+from .objective import FINAL, GLANCE, SEARCH, Effort, Objective, Penalties
 from .predictive import Components
-from .scoring import CRPS_SLACK, HeldOut, Score
+from .scoring import CRPS_SLACK
 from .search import SEARCH_ROWS, Candidate, Search
 from .starts import predictor_start, response_start
 from .task import Outcome, Solution, Task, lowest_bic
 from .training import Training
 
-# In standard errors: the range of the experts' first threshold, and its value without a lasso.
-_LEAST_THRESHOLD, _MOST_THRESHOLD, _PLAIN_THRESHOLD = 0.05, 1.5, 0.5
-_PLAIN_NOISE = 0.3
+# Without a lasso to measure them: the noise over sd(y), and the threshold in standard errors.
+_PLAIN_NOISE, _PLAIN_THRESHOLD = 0.3, 0.5
 
 
 def fit_joint(task: Task) -> Outcome:
@@ -28,16 +28,9 @@ def fit_joint(task: Task) -> Outcome:
 class _Joint:
     def __init__(self, task: Task) -> None:
         self.task, self.data, self.rows = task, task.data, len(task.data.y)
-        self.objective = Objective(task, _PLAIN_NOISE, _PLAIN_THRESHOLD)
-        self.lasso = None
-        if task.splits and task.alpha is None:
-            # One regression shows how noisy and how sparse the data are.
-            self.lasso = task.lasso(self.data, task.splits)
-            spread = self.data.y_spread
-            self.error = max(float(np.sqrt(self.lasso.cv_mean_.min())), 1e-12 * spread)
-            threshold = self.lasso.alpha_ * np.sqrt(self.rows) / self.error
-            threshold = float(np.clip(threshold, _LEAST_THRESHOLD, _MOST_THRESHOLD))
-            self.objective = Objective(task, max(self.error / spread, SIGMA_FLOOR), threshold)
+        self.baseline = Baseline(task) if task.splits and task.alpha is None else None
+        plain = Objective(task, _PLAIN_NOISE, _PLAIN_THRESHOLD)
+        self.objective = self.baseline.objective() if self.baseline else plain
 
     @cached_property
     def training(self) -> Training:
@@ -55,8 +48,8 @@ class _Joint:
         search = Search(self.objective)
         candidates = search.candidates()
         if 1 in self.task.counts:
-            lasso_score = self._lasso_score(search.held_out) if self.lasso else search.root.score
-            candidates.append(replace(search.root, score=lasso_score))
+            score = self.baseline.score(search.held_out) if self.baseline else search.root.score
+            candidates.append(replace(search.root, score=score))
         candidates.sort(key=lambda candidate: (candidate.count, candidate.score.loss))
         best_of_size = {candidate.count: candidate for candidate in reversed(candidates)}
         tried = [k for k in self.task.counts if not self.task.stops_early or k <= search.reached]
@@ -99,7 +92,7 @@ class _Joint:
             )
             if not fits:
                 break
-            current = self._solution(fits[0], penalties, fits[0].trace)
+            current = self._solution(fits[0], penalties)
             best = min(best, current, key=lambda found: found.bic(self.rows))
         tuned = {key: getattr(solution, key) for key in ("calibration", "cv_loss", "cv_rmse")}
         return replace(best, **tuned)
@@ -110,8 +103,8 @@ class _Joint:
 
     def _finished(self, search: Search, candidate: Candidate) -> Solution | None:
         """The fit to all rows, from the folds' mixtures and from a tree of its own."""
-        if candidate.count == 1 and self.lasso:
-            return self._lasso_solution(search.held_out, candidate.score)
+        if candidate.count == 1 and self.baseline:
+            return self.baseline.solution(search.held_out, candidate.score)
         if candidate.count > 1:
             candidate = search.polished(candidate)
         starts = self._from_folds(candidate, len(candidate.models))
@@ -119,8 +112,7 @@ class _Joint:
         solution = self._climbed(starts, candidate.penalties)
         if starts and not solution:
             # The folds vouch for this size, so EM stops before it starves a small component.
-            best = self._ranked(starts)[0]
-            solution = self._solution(best, candidate.penalties, best.trace)
+            solution = self._solution(self._ranked(starts)[0], candidate.penalties)
         return solution and replace(
             solution,
             calibration=search.held_out.calibration(candidate.models),
@@ -130,12 +122,12 @@ class _Joint:
 
     def _sketched(self, search: Search, candidate: Candidate) -> Solution | None:
         """A few steps on all rows, for the table of candidates."""
-        if candidate.count == 1 and self.lasso:
-            return self._lasso_solution(search.held_out, candidate.score)
+        if candidate.count == 1 and self.baseline:
+            return self.baseline.solution(search.held_out, candidate.score)
         fits = self._from_folds(candidate, 1) or self._from_folds(candidate, len(candidate.models))
         if not fits:
             return None
-        solution = self._solution(fits[0], candidate.penalties, fits[0].trace)
+        solution = self._solution(fits[0], candidate.penalties)
         return replace(solution, cv_loss=candidate.score.loss, cv_rmse=candidate.score.rmse)
 
     def _from_folds(self, candidate: Candidate, most: int) -> list[core.Fit]:
@@ -170,7 +162,9 @@ class _Joint:
         """The most promising start that survives, run to convergence."""
         for start in self._ranked(starts):
             for fit in self._run([start], penalties, FINAL):
-                return self._solution(fit, penalties, np.r_[start.trace, fit.trace])
+                solution = self._solution(fit, penalties)
+                earlier = start.trace + self.training.log_jacobian
+                return replace(solution, trace=np.r_[earlier, solution.trace])
         return None
 
     def _ranked(self, fits: list[core.Fit]) -> list[core.Fit]:
@@ -191,32 +185,7 @@ class _Joint:
         losses = losses.clip(min=(1 + 5 * CRPS_SLACK) * losses.min())
         return [fits[i] for i in np.lexsort(np.array([[-fit.objective for fit in fits], losses]))]
 
-    def _solution(self, fit: core.Fit, penalties: Penalties, trace: np.ndarray) -> Solution:
+    def _solution(self, fit: core.Fit, penalties: Penalties) -> Solution:
         training = self.training
         alphas = penalties.alpha * fit.sigma**2 * training.count / fit.sizes * training.y_scale
-        return Solution.from_fit(
-            training, fit, trace=trace, component_alphas=alphas, **vars(penalties)
-        )
-
-    def _lasso_errors(self, held_out: HeldOut) -> np.ndarray:
-        assert self.lasso is not None
-        return held_out.y - self.lasso.oof_prediction_[held_out.rows]
-
-    def _lasso_score(self, held_out: HeldOut) -> Score:
-        means = (held_out.y - self._lasso_errors(held_out))[:, None]
-        mixtures = (np.zeros_like(means), means, np.array([self.error]))
-        return held_out.total(*core.evaluate(mixtures, held_out.y, 1))
-
-    def _lasso_solution(self, held_out: HeldOut, score: Score) -> Solution:
-        assert self.lasso is not None
-        spread = self.data.y_spread
-        line = Solution.from_line(self.data, self.lasso, self.lasso.alpha_, 1e-12 * spread)
-        return replace(
-            line,
-            components=replace(line.components, spread=np.array([self.error])),
-            # The value at which the joint objective has this lasso as a stationary point.
-            alpha=line.alpha * spread / float(line.components.sigma[0]) ** 2,
-            calibration=held_out.calibration_of(self._lasso_errors(held_out) / self.error),
-            cv_loss=score.loss,
-            cv_rmse=score.rmse,
-        )
+        return Solution.from_fit(training, fit, component_alphas=alphas, **vars(penalties))

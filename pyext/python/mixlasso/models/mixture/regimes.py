@@ -63,7 +63,8 @@ def find_rules(x: Floats, names: list[str], usable: Rows, labels: Rows, count: i
         while total and cuts and agreement < 1 and len(sides) < _MOST_CONDITIONS:
             scores = _f1_scores(inside, wanted, total)
             # Of collinear columns that cut alike, one that the rule already names reads best.
-            named = np.isin(np.arange(len(cuts)), [place for place, _ in sides])
+            named = np.zeros(len(cuts))
+            named[[place for place, _ in sides]] = 1
             best = (scores + 1e-9 * named[:, None]).argmax()
             above, place, cut = map(int, np.unravel_index(best, scores.shape))
             if scores.max() < min(agreement * _LEAST_GAIN, 1):

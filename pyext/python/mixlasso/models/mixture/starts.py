@@ -12,6 +12,7 @@ from ..inputs import Floats
 CONFIDENCE = 0.95
 # Noise added to y for every start but the first, in standard deviations.
 _JITTER = 0.3
+_FIRST_SIGMA = 0.3  # of the standard deviation of y
 
 Start = tuple[NDArray[np.uintp], int, float, float]
 
@@ -35,8 +36,8 @@ def _scaled(values: Floats) -> Floats:
 
 def _clustered(values: Floats, centres: Floats) -> Start:
     if len(centres) == 1:
-        return np.zeros(len(values), np.uintp), 1, CONFIDENCE, 0.3
+        return np.zeros(len(values), np.uintp), 1, CONFIDENCE, _FIRST_SIGMA
     # An empty cluster only makes a start that collapses, which is reported.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         labels = kmeans2(values, centres, minit="matrix", check_finite=False)[1]
-    return labels.astype(np.uintp), len(centres), CONFIDENCE, 0.3
+    return labels.astype(np.uintp), len(centres), CONFIDENCE, _FIRST_SIGMA

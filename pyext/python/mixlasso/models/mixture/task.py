@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from ..._core import mixture as core
-from ..folds import Splits
+from ..folds import Rows, Splits
 from ..inputs import Floats
 from ..linear import Lasso
 from ..linear_cv import LassoCV
 from .predictive import Calibration, Components
-from .training import Data, Rows, Training
+from .training import Data, Training
 
 
 @dataclass(frozen=True)
@@ -67,14 +67,14 @@ class Solution:
 
     @classmethod
     def from_fit(cls, training: Training, fit: core.Fit, **rest: Any) -> "Solution":
-        components = rest.pop("components", None) or training.components(fit)
+        components = training.components(fit)
         slopes = np.count_nonzero(components.coef) + np.count_nonzero(components.gate_coef)
         return cls(
             components,
             shares=fit.sizes / training.count,
             log_likelihood=fit.log_likelihood + training.log_jacobian,
             df=int(slopes) + 3 * len(fit.sigma) - 1,
-            trace=rest.pop("trace", fit.trace) + training.log_jacobian,
+            trace=fit.trace + training.log_jacobian,
             columns_used=training.width - training.screened_out,
             **rest,
         )
