@@ -45,6 +45,8 @@ def test_summary_and_plots():
     assert row["msep_variance"] == pytest.approx(np.var(found.msep["ols"].to_numpy(), ddof=1))
     assert [tick.get_text() for tick in found.plot().get_xticklabels()][-1] == "PLS"
     assert [tick.get_text() for tick in found.plot_coefficients(2).get_yticklabels()] == ["a", "b"]
+    with pytest.raises(ValueError, match="top"):
+        found.plot_coefficients(-1)
 
 
 def test_threads_change_nothing():

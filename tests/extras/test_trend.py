@@ -54,6 +54,7 @@ def test_a_series_keeps_its_index_and_plots():
         ([1, 2], 1, "y"),
         (["a", "b", "c"], 1, "y"),
         (np.ones((4, 2)), 1, "y"),
+        ([1, 2, 4], "quarterly", "smoothing"),
         ([1, 2, 4], -1, "smoothing"),
         ([1, 2, 4], np.nan, "smoothing"),
     ],

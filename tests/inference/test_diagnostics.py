@@ -6,7 +6,7 @@ from scipy import stats
 from statsmodels.stats.diagnostic import het_breuschpagan
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from mixlasso import bimodality, collinearity, ols_diagnostics
+from mixlasso import StratifiedRegressionKFold, bimodality, collinearity, ols_diagnostics
 from mixlasso.inference.bimodality import dip_test
 from mixlasso.inference.density import kernel_density
 
@@ -183,6 +183,7 @@ def test_a_spike_keeps_the_likelihood_finite():
         (lambda: collinearity([[1, np.inf], [2, 3]]), "X"),
         (lambda: collinearity(np.empty((0, 2))), "X"),
         (lambda: ols_diagnostics(np.eye(6), np.arange(5)), "y"),
+        (lambda: list(StratifiedRegressionKFold(2, 0).split(None, range(4))), "n_repeats"),
     ],
 )
 def test_bad_input_is_named(call, argument):

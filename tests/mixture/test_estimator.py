@@ -52,9 +52,10 @@ def test_plots_show_every_component(table):
     pyplot.close("all")
 
 
-def test_the_gate_and_the_experts_keep_to_their_columns(table):
+@pytest.mark.parametrize("roof", [["roof"], "roof", 2])
+def test_the_gate_and_the_experts_keep_to_their_columns(table, roof):
     X, y, _ = table
-    model = MixtureLasso(2, gate_columns=["roof"], expert_columns=[0, "area"]).fit(X, y)
+    model = MixtureLasso(2, gate_columns=roof, expert_columns=[0, "area"]).fit(X, y)
     assert not model.gate_coef_[:, :2].any() and not model.coef_[:, 2].any()
     assert model.score(X, y) > 0.99
     with pytest.raises(InputError, match="roof"):
@@ -166,12 +167,19 @@ def test_a_size_that_collapses_is_reported(regimes):
         {"min_share": 0.9},
         {"cv": 1},
         {"expert_columns": []},
+        {"gate_columns": [False, False, True, True]},
     ],
     ids=str,
 )
 def test_a_bad_parameter_is_named(hidden, parameter):
     with pytest.raises(InputError, match=next(iter(parameter))):
         MixtureLasso(**parameter).fit(hidden[0].X, hidden[0].y)
+
+
+@pytest.mark.parametrize("cv", [5, None])
+def test_groups_must_match_the_rows(hidden, cv):
+    with pytest.raises(InputError, match="groups"):
+        MixtureLasso(cv=cv).fit(hidden[0].X, hidden[0].y, groups=[1, 2])
 
 
 def test_time_ordered_folds_and_grid_search(table):

@@ -14,7 +14,14 @@ from sklearn.base import clone
 from ..errors import InputError
 from ..language.language import Language
 from ..models.folds import Rows, Splits, resolve_splits
-from ..models.inputs import Floats, read_predictors, read_response, require_choice, require_count
+from ..models.inputs import (
+    Floats,
+    read_groups,
+    read_predictors,
+    read_response,
+    require_choice,
+    require_count,
+)
 from ..models.linear_cv import ElasticNetCV, LassoCV, RidgeCV
 from ..models.pls import PLSCV
 from ..parallel import run_tasks
@@ -93,6 +100,7 @@ class Comparison:
         self, top: int = 20, ax: "Axes | None" = None, lang: str = "en"
     ) -> "Axes":
         """The slopes side by side, for the `top` columns by the largest slope of any model."""
+        require_count("top", top)
         slopes = self.coefficients.iloc[1:]
         shown = np.sort(np.argsort(-slopes.abs().max(axis=1).to_numpy())[:top])
         models = _labelled(slopes.iloc[shown], lang)
@@ -159,10 +167,8 @@ def compare_models(
     require_count("random_state", random_state, 0)
     X, columns = read_predictors(X)
     y, rows = read_response(y, len(X)), np.arange(len(X))
-    if groups is not None and np.shape(groups) != y.shape:
-        raise InputError(f"groups has shape {np.shape(groups)}, but X has {len(X)} rows.")
     truth = None if true_coef is None else _read_truth(true_coef, columns.names)
-    groups = None if groups is None else np.asarray(groups)
+    groups = None if groups is None else read_groups(groups, len(X))
     contest = Contest(X, y, _read_models(models), inner_cv, groups, random_state)
     fitted = contest.fit(rows)
     dealt = range(repeats if isinstance(cv, Integral) or callable(cv) else 1)

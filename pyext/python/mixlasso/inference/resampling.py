@@ -62,6 +62,8 @@ class StratifiedRegressionKFold:
         ranks = _mean_ranks(y)
         if not 2 <= self.n_splits <= len(ranks):
             raise InputError(f"n_splits must be between 2 and the {len(ranks)} rows.")
+        if self.n_repeats < 1:
+            raise InputError(f"n_repeats must be at least 1, not {self.n_repeats}.")
         for _ in range(self.n_repeats):
             order = _sorted_rows(ranks, rng)
             blocks = np.tile(np.arange(self.n_splits), (-(-len(order) // self.n_splits), 1))

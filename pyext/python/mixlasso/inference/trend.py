@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..language.language import Language
+from ..models.inputs import require_number
 from ..plots import theme
 from ..plots.trend import draw_trends
 
@@ -72,8 +73,7 @@ def hp_filter(y: ArrayLike, smoothing: float = 1600, one_sided: bool = False) ->
     array([1.37, 2.21, 3.02, 3.82, 4.57])
     """
     values = _series(y)
-    if not 0 <= smoothing < np.inf:
-        raise InputError(f"smoothing must be finite and at least 0, not {smoothing!r}.")
+    require_number("smoothing", smoothing, 0)
     # A straight line passes through the filter unchanged; without it no digits go to the level.
     line = values[0] + (0 if one_sided else np.linspace(0, values[-1] - values[0], len(values)))
     if smoothing == 0:

@@ -116,7 +116,7 @@ class BinomialMixture(BaseEstimator):
     def summary(self) -> pd.DataFrame:
         """Each coin's chance of success and its share."""
         check_is_fitted(self, "trace_")
-        coins = pd.RangeIndex(1, self.n_components + 1, name="component")
+        coins = pd.RangeIndex(1, len(self.probs_) + 1, name="component")
         return pd.DataFrame({"prob": self.probs_, "weight": self.weights_}, coins)
 
     def _start(self) -> Floats:

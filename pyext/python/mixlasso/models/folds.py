@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._core import linear
 from ..errors import InputError
-from .inputs import Floats, Matrix, require_count
+from .inputs import Floats, Matrix, read_groups, require_count
 
 Rows = NDArray[np.intp]
 Splits = list[tuple[Rows, Rows]]
@@ -32,8 +32,7 @@ def resolve_splits(
     folds if there are fewer groups), else evenly within `strata`.
     """
     rows = X.shape[0]
-    if groups is not None and np.shape(groups) != (rows,):
-        raise InputError(f"groups has shape {np.shape(groups)}, but X has {rows} rows.")
+    groups = None if groups is None else read_groups(groups, rows)
     if isinstance(cv, Integral):
         require_count("cv", cv, 2)
         folds = _deal(int(cv), rows, groups, strata, np.random.default_rng(random_state))
@@ -96,11 +95,11 @@ def _splitter(cv: Any) -> Any:
 
 
 def _deal(
-    count: int, rows: int, groups: ArrayLike | None, strata: Rows | None, rng: np.random.Generator
+    count: int, rows: int, groups: np.ndarray | None, strata: Rows | None, rng: np.random.Generator
 ) -> NDArray[np.int32]:
     units = rows
     if groups is not None:
-        members, names = pd.factorize(np.asarray(groups), sort=True, use_na_sentinel=False)
+        members, names = pd.factorize(groups, sort=True, use_na_sentinel=False)
         units = len(names)
         if units < 2:
             raise InputError("groups must have at least two values to cross-validate by group.")

@@ -153,6 +153,14 @@ def read_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
     return weights
 
 
+def read_groups(groups: ArrayLike, rows: int) -> NDArray[Any]:
+    """A label per row."""
+    labels = np.asarray(groups)
+    if labels.shape != (rows,):
+        raise InputError(f"groups has shape {labels.shape}, but X has {rows} rows.")
+    return labels
+
+
 def require_choice(name: str, value: object, choices: Any) -> None:
     """Raise an error that lists `choices` unless `value` is one of them."""
     if not isinstance(value, str) or value not in choices:
@@ -168,7 +176,7 @@ def require_number(name: str, value: Any, low: float, high: float = np.inf) -> N
 
 def require_count(name: str, value: Any, low: int = 1, high: float = np.inf) -> None:
     """Raise an error unless `value` is a whole number from `low` to `high`."""
-    if not isinstance(value, Integral):
+    if isinstance(value, bool) or not isinstance(value, Integral):
         raise InputError(f"{name} must be a whole number, not {value!r}.")
     require_number(name, value, low, high)
 

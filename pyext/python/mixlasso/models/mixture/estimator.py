@@ -14,6 +14,7 @@ from ...errors import InputError
 from ..folds import Rows, Splits, resolve_splits
 from ..inputs import (
     Columns,
+    read_groups,
     read_predictors,
     read_response,
     read_weights,
@@ -72,8 +73,7 @@ class MixtureLasso(FittedMixture, RegressorMixin, BaseEstimator):
         the others, `alpha` is the penalty of each component's weighted lasso during EM.
     cv : int, splitter, list of (train, test) or None
         The inner folds; a count with up to 12 groups leaves out one group at a time. With None
-        the joint gate does no tuning and no calibration, and BIC
-        chooses among the candidates.
+        the joint gate is neither cross-validated nor calibrated, and BIC chooses among candidates.
     n_init : int, optional
         Starts for each mixture, or for each split of a component: 4 for the joint gate, else 3.
     min_share : float, optional
@@ -105,6 +105,8 @@ class MixtureLasso(FittedMixture, RegressorMixin, BaseEstimator):
         Of the fit to all rows; for the two-stage gate, of its first stage.
     candidates_ : DataFrame
         Every K tried, with its fit, its out-of-fold CRPS (`cv_loss`) and whether it collapsed.
+        Where cross-validation chooses for the joint gate, a mixture that lost gets at most four
+        EM steps on all rows, so its log-likelihood and BIC are rough.
     objective_trace_ : ndarray
         After each EM step, the summed penalised log-likelihood, which never falls. For the other
         gates it is the log-likelihood, which may.
@@ -203,7 +205,7 @@ class MixtureLasso(FittedMixture, RegressorMixin, BaseEstimator):
         seed = int(np.random.default_rng(self.random_state).integers(2**31))
         units, cv = None, self.cv
         if groups is not None:
-            units, names = pd.factorize(np.ravel(groups), use_na_sentinel=False)
+            units, names = pd.factorize(read_groups(groups, len(y)), use_na_sentinel=False)
             if isinstance(cv, Integral) and len(names) <= FEW_GROUPS:
                 cv = max(int(cv), len(names))
         splits = [] if cv is None else resolve_splits(cv, x, y, units, random_state=seed)
@@ -247,7 +249,8 @@ class MixtureLasso(FittedMixture, RegressorMixin, BaseEstimator):
 
 
 def _counts(n_components: Any) -> tuple[int, ...]:
-    counts = list(n_components) if isinstance(n_components, Iterable) else [n_components]
+    several = isinstance(n_components, Iterable) and not isinstance(n_components, str)
+    counts = list(n_components) if several else [n_components]
     for count in counts or [None]:
         require_count("n_components", count, 1, MAX_COMPONENTS)
     return tuple(sorted({int(count) for count in counts}))
@@ -258,7 +261,7 @@ def _positions(argument: str, chosen: Sequence[str | int] | None, columns: Colum
     if chosen is None:
         return np.arange(columns.count)
     variables = set()
-    for item in [chosen] if isinstance(chosen, str) else chosen:
+    for item in [chosen] if isinstance(chosen, str | Integral) else chosen:
         if isinstance(item, Integral):
             require_count(argument, item, 0, len(columns.variables) - 1)
             variables.add(columns.variables[item])
