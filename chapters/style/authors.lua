@@ -1,14 +1,20 @@
--- APA joins two authors with "&" in brackets but with a word in running text. CSL has only one
--- form for both, so a running citation's names are written here and citeproc adds the year.
+-- What the CSL style cannot say. APA joins two authors with "&" in brackets but with a word in
+-- running text, so a running citation's names are written here and citeproc adds the year.
+-- Indonesian puts an edition's number after the word.
 
 local AND = { id = "dan", en = "and" }
 
 function Pandoc(doc)
-  local word, pairs_by_id = AND[pandoc.utils.stringify(doc.meta.lang)], {}
+  local lang, pairs_by_id = pandoc.utils.stringify(doc.meta.lang), {}
   for _, source in ipairs(pandoc.utils.references(doc)) do
+    local edition = tonumber(pandoc.utils.stringify(source.edition or ""))
+    if edition and lang == "id" then
+      source.edition = "Edisi ke-" .. edition
+      doc.meta.references = (doc.meta.references or pandoc.List()) .. { source }
+    end
     local names = source.author or {}
     if #names == 2 and names[1].family and names[2].family then
-      pairs_by_id[source.id] = ("%s %s %s "):format(names[1].family, word, names[2].family)
+      pairs_by_id[source.id] = ("%s %s %s "):format(names[1].family, AND[lang], names[2].family)
     end
   end
   doc.blocks = doc.blocks:walk {

@@ -1,5 +1,7 @@
 -- How thesis.lua's numbered parts look in HTML.
 
+local FINAL = "<!--| quarto-html-table-processing: none -->" -- or Quarto parses a table again
+
 local html = {}
 
 local function labelled(label, title)
@@ -14,7 +16,7 @@ end
 function html.table(tbl)
   tbl.classes = { "table" }
   local options = { html_math_method = "mathml", wrap_text = "none" }
-  return pandoc.RawBlock("html", pandoc.write(pandoc.Pandoc { tbl }, "html", options))
+  return pandoc.RawBlock("html", pandoc.write(pandoc.Pandoc { tbl }, "html", options) .. FINAL)
 end
 
 function html.float(entry, content)

@@ -2,9 +2,7 @@
 -- (Bab IV, Lampiran A, Tabel 4.7, Tabel A.1), and resolves the references to them.
 -- Quarto's own numbering has chapters in neither Typst nor the appendices of a single document.
 
-local format = require(
-  quarto.doc.is_format("typst") and "typst" or quarto.doc.is_format("docx") and "word" or "html"
-)
+local format = require("format")
 
 local NBSP = "\u{a0}"
 local WORDS = {
@@ -63,15 +61,6 @@ local function number_heading(heading)
   return format.heading(heading, entry.label)
 end
 
--- Setting a table now spares its cells Quarto's many later passes, which citations still need.
-local function set_table(tbl)
-  local plain = true
-  local function found() plain = false end
-  tbl:walk { Cite = found, Note = found, Image = found }
-  tbl.colspecs = tbl.colspecs:map(function(spec) return { spec[1] } end)
-  return plain and format.table(tbl) or nil
-end
-
 local function number_float(float)
   local kind = float.identifier:match("^(%a+)%-")
   if not lists[kind] then return nil end
@@ -84,7 +73,7 @@ local function number_float(float)
   }
   labels[entry.id] = label
   lists[kind]:insert(entry)
-  return format.float(entry, quarto.utils.as_blocks(float.content):walk { Table = set_table })
+  return format.float(entry, quarto.utils.as_blocks(float.content):walk { Table = format.set_table })
 end
 
 -- A paragraph is cut around each `$$...$$ {#eq-name}`, which becomes a block with its number.

@@ -1,7 +1,5 @@
 // The look of the PDF. thesis.lua supplies the numbers and calls the functions below.
 
-#let text-width = 15.5cm
-
 #let numbered(kind, label, caption, body) = figure(
   body,
   kind: kind,
@@ -48,28 +46,22 @@
   outline(title: none, depth: 2, target: if kind == "sec" { heading } else { figure.where(kind: kind) })
 }
 
-// Booktabs rules. A table wider than the page first wraps its text; a long one repeats its header.
-#let ruled(it) = {
-  set text(size: 10pt, hyphenate: false, number-width: "tabular")
-  set par(justify: false, leading: 0.45em, first-line-indent: 0pt)
-  show table.cell.where(y: 0): strong
-  context {
-    let crowded = it.columns.first() != auto or measure(it).width > text-width
-    set text(size: 9pt) if crowded and it.columns.len() > 3
-    // A very long name may break anywhere, rather than run into the next column.
-    show regex("[\\w.]{18,}"): name => if crowded { name.text.clusters().join(sym.zws) } else { name }
-    context {
-      let long = measure(it, width: text-width).height > 12cm
-      // Sticky, so that a note stays with its table.
-      block(stroke: (y: 0.8pt), breakable: long, sticky: not long, it)
-    }
-  }
+// A very long name may break anywhere, rather than run into the next column.
+#let break-names(body) = {
+  show regex("[\\w.]{18,}"): name => name.text.clusters().join(sym.zws)
+  body
+}
+
+// Only a long table may break across pages. Any other sticks to its note.
+#let fitted(crowded: false, small: false, long: false, body) = {
+  show table: set text(size: 9pt) if small
+  block(breakable: long, sticky: not long, if crowded { break-names(body) } else { body })
 }
 
 #let article(lang: "en", doc, ..ignored) = {
   set text(lang: lang, size: 11.5pt, font: "Libertinus Serif")
   set par(justify: true, leading: 0.78em, spacing: 0.95em, first-line-indent: (amount: 2em, all: true))
-  set page(paper: "a4", margin: (left: 3cm, right: 18cm - text-width, y: 2.7cm), numbering: "i")
+  set page(paper: "a4", margin: (left: 3cm, right: 2.5cm, y: 2.7cm), numbering: "i")
   set list(indent: 0.5em)
   set enum(indent: 0.5em)
 
@@ -108,7 +100,10 @@
   })
   set table(inset: (x: 0.5em, y: 0.38em), stroke: none)
   set table.hline(stroke: 0.5pt)
-  show table: ruled
+  show table: set text(size: 10pt, hyphenate: false, number-width: "tabular")
+  show table: set par(justify: false, leading: 0.45em, first-line-indent: 0pt)
+  show table: block.with(stroke: (y: 0.8pt))
+  show table.cell.where(y: 0): set text(weight: "bold")
   show <refs>: set par(justify: false, first-line-indent: 0pt, hanging-indent: 2em, leading: 0.6em)
   doc
 }

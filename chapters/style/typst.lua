@@ -3,6 +3,9 @@
 local widths = require("widths")
 
 local LINE = 104 -- characters of small table text across the page
+local ROOMY_LINE = 94 -- the same at the usual size
+local UNBROKEN_ROWS = 24 -- as in present/table.py
+local UNBROKEN_LINES = 40
 
 local typst = {}
 
@@ -28,11 +31,16 @@ function typst.heading(heading, label)
   return around(call, heading.content, ('] #label("%s")'):format(heading.identifier))
 end
 
+-- The fit is estimated here, since Typst's `measure` lays a table out again and keeps each copy.
 function typst.table(tbl)
-  local specs, unwrapped = widths(tbl, LINE)
+  local specs, unwrapped, lines = widths(tbl, LINE)
   if unwrapped > LINE then tbl.colspecs = specs end
   tbl.classes = { "typst:no-figure" }
-  return raw("%s", pandoc.write(pandoc.Pandoc { tbl }, "typst", { wrap_text = "none" }))
+  local crowded = unwrapped > ROOMY_LINE
+  local long = lines > UNBROKEN_LINES or #tbl.bodies > 0 and #tbl.bodies[1].body > UNBROKEN_ROWS
+  local code = pandoc.write(pandoc.Pandoc { tbl }, "typst", { wrap_text = "none" })
+  local call = "#fitted(crowded: %s, small: %s, long: %s)[\n%s]"
+  return raw(call, crowded, crowded and #specs > 3, long, code)[1]
 end
 
 function typst.float(entry, content)

@@ -6,16 +6,20 @@ local WORD = 18 -- a longer word is broken
 local HEADER = 14 -- a longer header may as well wrap
 
 -- Each column gets room for its longest word, and the rest of the `line` goes to those whose text
--- would wrap. Returns the column specs, and the characters that the table takes without wrapping.
+-- would wrap. Returns the column specs, the characters that the table takes without wrapping, and
+-- an upper estimate of its lines.
 return function(tbl, line)
-  local least, most, whole = {}, {}, {}
+  local least, most, whole, lengths = {}, {}, {}, {}
   local function measure(rows, limit)
     for _, row in ipairs(rows) do
+      local length = {}
+      lengths[#lengths + 1] = length
       for j, cell in ipairs(row.cells) do
         local text = pandoc.utils.stringify(cell.contents)
+        length[j] = utf8.len(text)
         for word in text:gmatch("[^ ]+") do least[j] = math.max(least[j] or 0, utf8.len(word)) end
-        most[j] = math.max(most[j] or 0, math.min(utf8.len(text), limit))
-        whole[j] = math.max(whole[j] or 0, utf8.len(text))
+        most[j] = math.max(most[j] or 0, math.min(length[j], limit))
+        whole[j] = math.max(whole[j] or 0, length[j])
       end
     end
   end
@@ -33,5 +37,13 @@ return function(tbl, line)
   local specs = tbl.colspecs:map(function(spec, j)
     return { spec[1], (least[j] + granted * most[j]) / (needed + granted * wanted) }
   end)
-  return specs, unwrapped
+  local lines = 0
+  for _, length in ipairs(lengths) do
+    local tallest = 1
+    for j, characters in ipairs(length) do
+      tallest = math.max(tallest, math.ceil(characters / math.max(specs[j][2] * line - PADDING, 1)))
+    end
+    lines = lines + tallest
+  end
+  return specs, unwrapped, lines
 end

@@ -10,7 +10,7 @@ from mixlasso.errors import InputError
 from mixlasso.language.language import Language, Phrase
 from mixlasso.language.markdown import WORD_JOINER, Markdown, escape, plain
 from mixlasso.plots import theme
-from mixlasso.present.table import Cell, Table
+from mixlasso.present.table import UNBROKEN_ROWS, Cell, Table
 
 ID, EN = Language("id"), Language("en")
 
@@ -91,6 +91,11 @@ def test_a_table_keeps_its_columns_and_its_raw_values():
         r"|  | y | 50\% |",
     ]
     assert table.values() == [["a|b c", "x", 1.23456], ["a|b c", "y", 0.5]]
+
+
+def test_every_row_of_a_long_table_can_open_a_page():
+    rows = [["Y1", number] for number in range(UNBROKEN_ROWS + 1)]
+    assert Table("t", "Caption", ["a", "b"], rows, EN, merge=1).markdown().count("Y1") == len(rows)
 
 
 @pytest.mark.parametrize(

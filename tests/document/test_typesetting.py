@@ -58,6 +58,7 @@ DROPPED
 
 Lihat @sec-two, @tbl-a, @tbl-own, @fig-f, @eq-e, @sec-more,
 @tbl-b[ DROPPED]{{unless="time"}}, dan @zou2005.
+[@hastie2009]
 $$
 x^2
 $$ {{#eq-e}}
@@ -115,6 +116,7 @@ def test_every_format_agrees(output, suffix):
     # The title, a paragraph, a figure's caption, and for two tables four places and the list.
     assert text.count(squeezed(ODD)) == 13
     assert not re.search("DROPPED|placeholder", text)
+    assert squeezed("prediction (Edisi ke-2). Springer") in text
 
 
 def test_the_page_needs_no_network(output):

@@ -7,6 +7,8 @@ from numbers import Real
 from ..language.language import Language, opening
 from ..language.markdown import Markdown, escape, plain
 
+UNBROKEN_ROWS = 24  # a longer table may break across pages; see chapters/style/typst.lua
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -27,7 +29,8 @@ class Table:
     formats
         A `Language.format` spec per column; the last one serves the remaining columns.
     merge
-        How many leading columns leave a value blank where it repeats the row above.
+        How many leading columns leave a value blank where it repeats the row above. A table that
+        may break across pages repeats them all, since any row may open a page.
     """
 
     name: str
@@ -65,7 +68,7 @@ class Table:
         body = "\n".join("| " + " | ".join(line) + " |" for line in lines)
         note = f"\n::: {{.table-note}}\n{escape(self.note)}\n:::\n" if self.note else ""
         return Markdown(
-            f"\n::: {{#tbl-{self.name}}}\n{body}\n{note}\n{escape(self.caption)}\n:::\n"
+            f"\n::: {{#tbl-{self.name} .computed}}\n{body}\n{note}\n{escape(self.caption)}\n:::\n"
         )
 
     _repr_markdown_ = markdown
@@ -78,7 +81,8 @@ class Table:
 
     def _shown(self, i: int, j: int) -> str:
         row = self.rows[i]
-        if j < self.merge and i and [*row[: j + 1]] == [*self.rows[i - 1][: j + 1]]:
+        merged = self.merge if len(self.rows) <= UNBROKEN_ROWS else 0
+        if j < merged and i and [*row[: j + 1]] == [*self.rows[i - 1][: j + 1]]:
             return ""
         cell = row[j]
         if not isinstance(cell, Cell):
