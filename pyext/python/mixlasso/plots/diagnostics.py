@@ -41,7 +41,7 @@ def draw_residuals(
     words, shown = Language(lang), _shown(residuals)
     with theme.drawing(ax, words) as ax:
         _scatter(ax, fitted[shown], residuals[shown])
-        _guide(ax, (float(fitted.mean()), 0), slope=0)
+        ax.axline((float(fitted.mean()), 0), slope=0, **theme.GUIDE)
         _name_axes(ax, words, "fitted", "residual")
     return ax
 
@@ -54,7 +54,7 @@ def draw_qq(ax: "Axes | None", scores: np.ndarray, lang: str) -> "Axes":
     shown = _shown(ordered)
     with theme.drawing(ax, words) as ax:
         _scatter(ax, ndtri((shown + 0.5) / len(ordered)), ordered[shown])
-        _guide(ax, (0, 0), slope=1)
+        ax.axline((0, 0), slope=1, **theme.GUIDE)
         _name_axes(ax, words, "normal_quantile", "sample_quantile")
     return ax
 
@@ -66,7 +66,7 @@ def draw_cooks(ax: "Axes | None", distances: np.ndarray, threshold: float, lang:
     colours = np.where(heights[shown] > threshold, theme.RED, theme.SKY).tolist()
     with theme.drawing(ax, words) as ax:
         ax.vlines(shown + 1, 0, heights[shown], colors=colours, linewidth=0.7)
-        _guide(ax, (1, threshold), slope=0)
+        ax.axline((1, threshold), slope=0, **theme.GUIDE)
         _name_axes(ax, words, "row", "cook")
         ax.set_ylim(bottom=0)
     return ax
@@ -96,11 +96,7 @@ def _shown(values: np.ndarray) -> np.ndarray:
 
 
 def _scatter(ax: "Axes", x: np.ndarray, y: np.ndarray) -> None:
-    ax.plot(x, y, "o", color=theme.BLUE, markersize=2.8, markeredgewidth=0, alpha=0.6)
-
-
-def _guide(ax: "Axes", point: tuple[float, float], slope: float) -> None:
-    ax.axline(point, slope=slope, color=theme.BLACK, linestyle="--", linewidth=0.8)
+    ax.plot(x, y, "o", color=theme.BLUE, **theme.POINTS)
 
 
 def _name_axes(ax: "Axes", words: Language, x: str, y: str) -> None:

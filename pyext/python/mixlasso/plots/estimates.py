@@ -23,7 +23,7 @@ def draw_intervals(
     """For each name a row of estimate, lower end and upper end, beside the line at zero."""
     words, (effect, lower, upper) = Language(lang), rows.T
     with theme.drawing(ax, words, height=1 + 0.22 * len(names)) as ax:
-        ax.axvline(0, color=theme.BLACK, linestyle="--", linewidth=0.8)
+        ax.axvline(0, **theme.GUIDE)
         ax.hlines(range(len(names)), lower, upper, color=theme.BLUE)
         ax.plot(effect, range(len(names)), "o", color=theme.BLUE)
         _name_rows(ax, names)

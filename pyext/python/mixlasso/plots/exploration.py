@@ -82,5 +82,5 @@ def draw_trend(
 ) -> None:
     """A scatter with its smoothed curve."""
     shown = theme.thin(len(x))
-    ax.plot(x[shown], y[shown], "o", color=theme.SKY, markersize=2.8, markeredgewidth=0, alpha=0.6)
+    ax.plot(x[shown], y[shown], "o", color=theme.SKY, **theme.POINTS)
     ax.plot(curve_x, curve_y, color=theme.BLACK, linewidth=1.6)

@@ -23,7 +23,7 @@ def draw_fraction_path(
 ) -> "Axes":
     """A line per column of `lines`, with the `chosen` fraction marked."""
     ax = draw_path(knots, lines, names, "norm", ax=ax, lang=lang)
-    ax.axvline(chosen, color=theme.BLACK, linestyle="--", linewidth=0.9)
+    ax.axvline(chosen, **theme.GUIDE)
     ax.xaxis.label.set_text(Language(lang).text("model_plots.fraction"))
     return ax
 

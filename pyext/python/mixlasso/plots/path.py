@@ -114,7 +114,7 @@ def draw_selection(
     with theme.drawing(ax, words, height=1 + 0.2 * len(shares)) as ax:
         places = np.arange(len(shares))
         ax.barh(places, shares, color=np.where(shares >= threshold, theme.BLUE, theme.LIGHT))
-        ax.axvline(threshold, color=theme.BLACK, linestyle="--", linewidth=0.9)
+        ax.axvline(threshold, **theme.GUIDE)
         ax.set_yticks(places, [theme.shorten(name, lines=1) for name in names[:MOST_BARS]])
         ax.set(xlabel=words.text("path.selection"), xlim=(0, 1), ylim=(len(shares) - 0.4, -0.6))
     return ax

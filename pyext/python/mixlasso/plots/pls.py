@@ -41,19 +41,18 @@ def draw_columns(
     lang: Language,
 ) -> None:
     """A bar for each `shown` column, in that order; past `MOST_BARS`, a curve over all columns."""
-    line: dict[str, Any] = {"color": theme.BLACK, "linestyle": "--", "linewidth": 0.8}
     if len(shown) <= MOST_BARS:
         colours = np.where(values[shown] >= reference, theme.BLUE, theme.ORANGE)
         places = np.arange(len(shown))
         ax.barh(places, values[shown], color=colours)
         ax.set_yticks(places, [theme.shorten(names[j], 22, 1) for j in shown])
-        ax.axvline(reference, **line)
+        ax.axvline(reference, **theme.GUIDE)
         ax.set(xlabel=title, ylim=(len(shown) - 0.4, -0.6))
         return
     wavelengths = _as_axis(names)
     places = np.arange(1, len(names) + 1) if wavelengths is None else wavelengths
     ax.plot(places, values, color=theme.BLUE, linewidth=0.7)
-    ax.axhline(reference, **line)
+    ax.axhline(reference, **theme.GUIDE)
     key = "pls_model.plot.position" if wavelengths is None else "pls_model.plot.variable"
     ax.set(xlabel=lang.text(key), ylabel=title)
 
@@ -63,8 +62,8 @@ def draw_predictions(
 ) -> None:
     """Observed values against their cross-validated predictions, with the line of equality."""
     shown, middle = theme.thin(len(observed)), float(observed.mean())
-    ax.plot(predicted[shown], observed[shown], "o", markersize=2.8, markeredgewidth=0, alpha=0.6)
-    ax.axline((middle, middle), slope=1, color=theme.BLACK, linestyle="--", linewidth=0.8)
+    ax.plot(predicted[shown], observed[shown], "o", **theme.POINTS)
+    ax.axline((middle, middle), slope=1, **theme.GUIDE)
     ax.set_xlabel(lang.text("pls_model.plot.predicted"))
     ax.set_ylabel(lang.text("pls_model.plot.observed"))
 

@@ -23,6 +23,8 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 LINES = ("-", "--", "-.", ":")
 DIVERGING = "RdBu_r"
 SEQUENTIAL = "cividis"
+POINTS: dict[str, Any] = {"markersize": 2.8, "markeredgewidth": 0, "alpha": 0.6}
+GUIDE: dict[str, Any] = {"color": BLACK, "linestyle": "--", "linewidth": 0.8}
 
 WIDTH = 6.1  # inches: the text width of the A4 page
 DPI = 200

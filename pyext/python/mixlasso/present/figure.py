@@ -64,5 +64,5 @@ class Figure:
                 theme.localise(ax, self.lang)
             pixels, size = canvas.print_to_buffer()  # `savefig` would draw everything twice
         buffer, image = io.BytesIO(), Image.frombytes("RGBA", size, pixels).convert("RGB")
-        image.save(buffer, "png", dpi=(theme.DPI, theme.DPI), compress_level=4)
+        image.save(buffer, "png", dpi=(theme.DPI, theme.DPI), compress_level=2)
         return buffer.getvalue()
