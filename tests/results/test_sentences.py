@@ -37,7 +37,7 @@ def one_line(_):
 
 
 def regimes(frame):
-    return frame.rename(columns={"b": HOSTILE}), {}
+    return frame.rename(columns={"b": HOSTILE, "c": "Intercept"}), {}
 
 
 def only_noise(_):
@@ -155,10 +155,23 @@ def test_true_regimes_warrant_a_mixture_and_are_described(chapters):
     )
 
 
+def test_the_conclusions_say_when_the_search_ended_at_its_limit(chapters):
+    def capped(frame):
+        return frame, {"settings": {"joint_max_components": 2, "outer_folds": 3}}
+
+    assert "largest $K$ that was tried" in chapters(capped)["5-conclusions"]
+    assert "largest $K$ that was tried" not in chapters(regimes)["5-conclusions"]
+
+
 def test_a_hostile_name_stays_text(chapters):
     shown = chapters(regimes)
     assert HOSTILE in shown["4-estimation"]
     assert not any(HOSTILE[:3] in shown[f"{name}.md"] for name in NAMES)
+
+
+def test_a_column_named_like_the_intercept_has_its_own_row(chapters):
+    (table,) = (item for item in chapters(regimes)["floats"] if item.name == "lasso")
+    assert [row[0] for row in table.rows].count("Intercept") == 2
 
 
 def test_wide_data_leave_out_ols_and_cut_long_tables(chapters):

@@ -110,6 +110,7 @@ class AnswersSection(ModelSection):
         values = {"size": joint.n_components, "variables": self.labels(joint.separating)}
         return self.paragraph(
             self.say("regimes", kind, response=responses, **values),
+            self.say("regimes.at_limit") if joint.at_limit and joint.n_components > 1 else "",
             self.say("regimes.folds", sizes.nunique() > 1, low=sizes.min(), high=sizes.max()),
         )
 

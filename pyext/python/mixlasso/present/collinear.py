@@ -140,7 +140,11 @@ class CollinearSection(ModelSection):
         weight = case.slopes[["lasso", "pls"]].abs().max(axis=1).to_numpy() * case.spreads
         shown = case.slopes.iloc[np.sort(np.argsort(-weight)[:MOST_COLUMNS])]
         rows = [
-            (self.column(column, case.sources[column]), case.vif[column], *self._aligned(slopes))
+            (
+                self.column(column, case.sources[column]),
+                case.vif[column],
+                *(Cell(slope, self.aligned(slopes)) for slope in slopes),
+            )
             for column, slopes in shown.iterrows()
         ]
         cut = len(shown) < len(weight)
@@ -168,9 +172,9 @@ class CollinearSection(ModelSection):
         rows = [
             (
                 opening(name),
-                opening(self._model(model)),
-                self._aligned(case.msep.mean())[MODELS.index(model)],
-                self._aligned(case.msep.var(), 3)[MODELS.index(model)],
+                self._heading(model),
+                Cell(case.msep[model].mean(), self.aligned(case.msep.mean())),
+                Cell(case.msep[model].var(), self.aligned(case.msep.var(), 3)),
                 None if case.bias is None else case.bias[model],
             )
             for name, case in self._cases.items()
@@ -200,7 +204,7 @@ class CollinearSection(ModelSection):
         rows = [
             (
                 opening(name),
-                opening(self._model(model)),
+                self._heading(model),
                 draws.msep[model].mean(),
                 draws.msep_variance[model].mean(),
                 draws.bias[model].mean(),
@@ -218,7 +222,7 @@ class CollinearSection(ModelSection):
             axes = iter(theme.panels(figure, 4, height=2, sharey="row"))
             for measure in ("msep", "bias"):
                 for name, draws in self._draws.items():
-                    values = {opening(self._model(m)): getattr(draws, measure)[m] for m in MODELS}
+                    values = {self._heading(m): getattr(draws, measure)[m] for m in MODELS}
                     ax = draw_spreads(
                         values, self.text("axis", measure), next(axes), self.lang.code
                     )
@@ -287,9 +291,8 @@ class CollinearSection(ModelSection):
     def _model(self, model: str) -> Phrase:
         return Phrase(self.text("model", model))
 
-    def _aligned(self, values: pd.Series, digits: int = 4) -> list[Cell]:
-        decimals = self.lang.decimals(values, digits)
-        return [Cell(value, str(decimals) if decimals < 8 else "3s") for value in values]
+    def _heading(self, model: str) -> str:
+        return self.lang.text("model_plots.model", model)
 
     def _extreme(self, values: pd.Series) -> list[Phrase]:
         """The models with the largest value, or tied for it."""
@@ -312,6 +315,7 @@ class CollinearSection(ModelSection):
 
     def _ranking(self, name: str, msep: pd.Series) -> Markdown:
         worse = [m for m in MODELS if judge_change(msep[m], msep.min()) is Change.HIGHER]
-        values = {"best": self._extreme(-msep), "low": msep.min(), "high": msep.max()}
+        low, high = (self.lang.format(end, self.aligned(msep)) for end in (msep.min(), msep.max()))
+        values = {"best": self._extreme(-msep), "low": low, "high": high}
         key = "ranking.apart" if worse else "ranking.similar"
         return self.say(key, name=name, worse=[*map(self._model, worse)], gain=MIN_GAIN, **values)

@@ -9,9 +9,7 @@ from ..analysis.new_shapes import leave_groups_out
 from ..analysis.verdicts import Change, Coverage, Standing
 from ..language.markdown import Markdown, escape
 from .answers import AnswersSection
-from .diagnostics import DiagnosticsSection
 from .effects import EffectsSection
-from .exploration import ExplorationSection
 from .modelling import ModelSection
 from .modes import ModesSection
 from .new_shapes import NewShapesSection
@@ -42,6 +40,7 @@ class ConclusionsSection(ModelSection):
             self.paragraph(
                 self.other(ModesSection).conclusion(),
                 *answers.kept(),
+                answers.relation(),
                 answers.errors_in_brief(),
                 *answers.warrants(),
             ),
@@ -53,8 +52,8 @@ class ConclusionsSection(ModelSection):
         answers = self.other(AnswersSection)
         return _numbered(
             [
-                self.other(ExplorationSection).conclusion(),
-                self.other(DiagnosticsSection).conclusion(),
+                answers.data(),
+                answers.assumptions(),
                 self.paragraph(*answers.kept(), answers.relation(), *self.alike(answers.sizes)),
                 self.paragraph(
                     answers.errors_in_brief(), *answers.warrants(), *self._rivals("rival")

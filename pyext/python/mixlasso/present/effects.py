@@ -56,7 +56,7 @@ class EffectsSection(ModelSection):
         return self.column(effect.column, str(self.study.treatment))
 
     def _spec(self, effect: Effect) -> str:
-        return str(self.lang.decimals([effect.std_error], 3))
+        return self.aligned([effect.std_error], 3)
 
     def _values(self, effect: Effect) -> dict[str, str]:
         names = ("effect", "lower", "upper")

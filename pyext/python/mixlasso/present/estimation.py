@@ -88,7 +88,10 @@ class EstimationSection(ModelSection):
                         ", ".join(self.heading(kind) for kind in chosen),
                     )
                 )
-        return self.blocks("candidates", rows, note=self.note("candidates"))
+        mixtures = (m for found in self.results().values() for m in found.mixtures.values())
+        collapsed = any(mixture.candidates["collapsed"].any() for mixture in mixtures)
+        note = self.paragraph(self.note("candidates"), self.note("collapsed") if collapsed else "")
+        return self.blocks("candidates", rows, note=note)
 
     def tuning(self) -> Markdown:
         """Reads the two tables above."""
@@ -99,11 +102,11 @@ class EstimationSection(ModelSection):
         fits = {name: found.lasso for name, found in self.results().items()}
         slopes = pd.DataFrame({name: lasso.slopes for name, lasso in fits.items()})
         importance = (slopes.abs() / [lasso.sigma for lasso in fits.values()]).max(axis=1)
-        lines = {self.text("row.intercept"): [lasso.intercept for lasso in fits.values()]}
-        lines |= {self._column(c): list(slopes.loc[c]) for c in self.leading(importance)}
+        lines = [(self.text("row.intercept"), [lasso.intercept for lasso in fits.values()])]
+        lines += [(self._column(c), list(slopes.loc[c])) for c in self.leading(importance)]
         rows = [
             (label, *(Cell(v or None, self.spec(n, 4)) for n, v in zip(fits, values, strict=True)))
-            for label, values in lines.items()
+            for label, values in lines
         ]
         note = self.note("coefficients", of=len(slopes))
         return self.table("lasso", rows, more_columns=self.responses, note=note)
@@ -299,7 +302,7 @@ class EstimationSection(ModelSection):
 
     def _selection(self, name: str) -> Iterator[Markdown]:
         found = self.estimate(name)
-        if not self.estimate(name).mixed:
+        if not found.mixed:
             yield self.say("selection.single", response=self.label(name))
         for kind, subject in self.subjects(name, found.mixed):
             mixture = found.mixtures[kind]

@@ -77,8 +77,7 @@ class ExplorationSection(Section):
         rows = []
         for name in (name for name in self._listed if name in found.index):
             *scaled, skewness = found.loc[name]
-            decimals = min(self.lang.decimals(scaled), 6)
-            spec = str(decimals) if decimals < 6 else "3s"
+            spec = self.aligned(scaled)
             rows.append([self.label(name), *(Cell(v, spec) for v in scaled), Cell(skewness, "2")])
         return self.table("descriptives", rows)
 

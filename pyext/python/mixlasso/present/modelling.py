@@ -1,10 +1,10 @@
 """What the sections on fitted models share: names, decimals, long lists and verdict sentences."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from enum import Enum
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -24,9 +24,7 @@ if TYPE_CHECKING:
 MOST_ROWS = 30  # per response, in a table with a row per variable or column
 SHARED_ROWS = 60  # what the responses share of such a table, once it is cut
 LONG_TICK = 1e5
-MOST_DECIMALS = 7
-
-Finding = TypeVar("Finding", bound=Hashable)
+MOST_CITED = 3  # more floats are cited by the first and the last
 
 
 class ModelSection(Section):
@@ -35,13 +33,6 @@ class ModelSection(Section):
     def each_response(self, write: Callable[[str], Iterable[str]]) -> Markdown:
         """A paragraph per response, from the sentences that `write` gives for it."""
         return self.paragraphs(*(self.paragraph(*write(name)) for name in self.study.responses))
-
-    def grouped(self, finding: Callable[[str], Finding]) -> dict[Finding, list[str]]:
-        """The responses by their finding, so that one sentence serves all that agree."""
-        groups: dict[Finding, list[str]] = {}
-        for name in self.study.responses:
-            groups.setdefault(finding(name), []).append(name)
-        return groups
 
     def alike(self, write: Callable[[str, Any], Markdown]) -> list[Markdown]:
         """A text per response, written once for the responses of which the same is said.
@@ -87,8 +78,7 @@ class ModelSection(Section):
 
         All amounts in a response's unit then line up, whether it is kWh or rupiah.
         """
-        decimals = self.lang.decimals([self.estimate(response).lasso.sigma], digits)
-        return str(decimals) if decimals <= MOST_DECIMALS else f"{digits}s"
+        return self.aligned([self.estimate(response).lasso.sigma], digits)
 
     def amount(self, response: str, value: float) -> str:
         """A value in the unit of `response`, for prose."""
@@ -138,10 +128,12 @@ class ModelSection(Section):
         rest, formats = [row[1:] for row in rows], table.formats[1:] or table.formats
         return replace(table, header=table.header[1:], rows=rest, formats=formats, merge=merge - 1)
 
-    @staticmethod
-    def cite(floats: Iterable[Table | Figure]) -> list[Markdown]:
-        """References to tables or figures whose number depends on the results."""
-        return [Markdown(f"@{'tbl' if isinstance(f, Table) else 'fig'}-{f.name}") for f in floats]
+    def cite(self, floats: Iterable[Table | Figure]) -> Markdown:
+        """References to successive tables or figures whose number depends on the results."""
+        cited = [Markdown(f"@{'tbl' if isinstance(f, Table) else 'fig'}-{f.name}") for f in floats]
+        if len(cited) > MOST_CITED:
+            return self.lang.say("models.through", first=cited[0], last=cited[-1])
+        return self.lang.markdown(cited)
 
     def title(self, response: str) -> str:
         """A response's name above a panel."""

@@ -28,11 +28,12 @@ class ModesSection(Section):
 
     def conclusion(self) -> Markdown:
         """The evidence and its source, with responses of one verdict in one sentence."""
-        alike: dict[tuple[Evidence, str], list[str]] = {}
-        for name, modes in self.results().items():
+
+        def verdict(name: str) -> tuple[Evidence, str]:
+            modes = find_modes(self.run, name)
             source = modes.source
-            cause = source.predictor if source and source.explains else ""
-            alike.setdefault((modes.evidence, cause), []).append(name)
+            return modes.evidence, source.predictor if source and source.explains else ""
+
         return self.paragraph(
             *(
                 self.say(
@@ -42,7 +43,7 @@ class ModesSection(Section):
                     responses=self.some(names),
                     cause=self.label(cause),
                 )
-                for (evidence, cause), names in alike.items()
+                for (evidence, cause), names in self.grouped(verdict).items()
             )
         )
 
@@ -73,7 +74,7 @@ class ModesSection(Section):
                 Cell(modes.measures.dip_p, "p"),
                 Cell(modes.measures.coefficient, "4"),
                 modes.measures.mixture.n_components,
-                "; ".join(self._aligned(modes.measures.mixture.means)),
+                self._in_a_row(modes.measures.mixture.means),
                 self.text("verdict", modes.evidence),
             ]
             for modes in self.results().values()
@@ -112,7 +113,7 @@ class ModesSection(Section):
         """Each such response within the levels of the predictor that best tells its peaks apart."""
         rows = []
         for name, source in self._sources.items():
-            scale = str(self.lang.decimals(level.mean for level in source.levels))
+            scale = self.aligned(level.mean for level in source.levels)
             rows += [
                 [
                     self.label(name),
@@ -175,8 +176,8 @@ class ModesSection(Section):
     def _sources(self) -> dict[str, Source]:
         return {name: modes.source for name, modes in self.results().items() if modes.source}
 
-    def _aligned(self, values: np.ndarray) -> list[str]:
-        return [self.lang.number(value, self.lang.decimals(values)) for value in values]
+    def _in_a_row(self, values: np.ndarray) -> str:
+        return "; ".join(self.lang.format(value, self.aligned(values)) for value in values)
 
     def _level_name(self, source: Source, level: Level) -> str:
         equals = "=\u00a0" if source.cut is None else ""

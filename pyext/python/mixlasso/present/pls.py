@@ -58,14 +58,12 @@ class PlsSection(ModelSection):
 
     def conclusion(self) -> Markdown:
         """A paragraph per response."""
-        return self._each(
-            lambda name, model: iter(
-                [
-                    self.say("lead", response=self.label(name)),
-                    *model.reading().sentences(self.lang),
-                ]
-            )
-        )
+
+        def write(name: str, model: PLSCV) -> Iterator[str]:
+            yield self.say("lead", response=self.label(name))
+            yield from model.reading().sentences(self.lang)
+
+        return self._each(write)
 
     def protocol(self) -> Markdown:
         """The folds, the choice of components, and the rules behind the conclusion."""
@@ -87,7 +85,7 @@ class PlsSection(ModelSection):
                 name,
                 count,
                 *values[:3],
-                *(Cell(error, self._spec(model)) for error in values[3:]),
+                *(Cell(error, self.aligned([model.rmsecv_.min()])) for error in values[3:]),
                 self.text("chosen") if count == model.n_components_ else "",
             )
             for name, model in self._models.items()
@@ -183,7 +181,7 @@ class PlsSection(ModelSection):
                 value=table["standard"][largest],
                 vip=table["VIP"][largest],
             )
-            values = {"figure": _cite(figure), "response": self.label(name), "top": self._top}
+            values = {"figure": self.cite([figure]), "response": self.label(name), "top": self._top}
             share = np.square(table["VIP"][model.reading().important]).sum() / len(table)
             reading = self.paragraph(self.say("vip_share", share=share) if share else "", reading)
             parts += [self.say("shows", form, **values), figure.markdown(), reading]
@@ -212,7 +210,7 @@ class PlsSection(ModelSection):
             points = model.correlation_loadings_[shown, :size]
             along = points @ model.y_correlation_loadings_[:size]
             strongest = np.abs(along).argmax()
-            values = {"figure": _cite(figure), "response": self.label(name), "size": size}
+            values = {"figure": self.cite([figure]), "response": self.label(name), "size": size}
             intro = self.paragraph(
                 self.say("biplot", self._cut(model), top=self._top, **values),
                 self.say("flat") if self.options.view == "3d" and size < 3 else "",
@@ -294,10 +292,6 @@ class PlsSection(ModelSection):
     def _residuals(self, name: str) -> analysis.Residuals:
         return analysis.residuals(self._models[name], self.sample.y(name))
 
-    def _spec(self, model: PLSCV) -> str:
-        decimals = self.lang.decimals([model.rmsecv_.min()])
-        return str(decimals) if decimals < 8 else "3s"
-
     def _column(self, model: PLSCV, column: str) -> str:
         return self.column(column, model.encoder_.sources_[model.column_names_.index(column)])
 
@@ -341,7 +335,3 @@ class PlsSection(ModelSection):
             model.plot_biplot(self._top, size, ax, self.lang.code)
 
         return self._figure("pls-biplot", draw, name, size=size)
-
-
-def _cite(figure: Figure) -> Markdown:
-    return Markdown(f"@fig-{figure.name}")

@@ -90,7 +90,7 @@ class RegimesSection(ModelSection):
         if column.name in self.study.categories:
             shares = members.value_counts(normalize=True)
             return Cell(f"{shares.index[0]} ({self.lang.percent(shares.iloc[0], 0)})")
-        return Cell(members.mean(), str(self.lang.decimals([column.max() - column.min()], 3)))
+        return Cell(members.mean(), self.aligned([column.max() - column.min()], 3))
 
     def _draw_component_responses(self, ax: "Axes", name: str, kind: Model, count: int) -> None:
         y = self.sample.y(name)[self.run.splits.holdout[0]]

@@ -1,6 +1,7 @@
 """What the sentences, tables and figures of every section share."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +11,10 @@ from ..language.markdown import Markdown, join
 from ..plots.theme import shorten
 from .figure import Draw, Figure
 from .table import Table
+
+MOST_DECIMALS = 7
+
+Finding = TypeVar("Finding", bound=Hashable)
 
 
 class Section:
@@ -40,12 +45,18 @@ class Section:
         """The fitted models worth saving, by a name that is safe as a file name."""
         return {}
 
-    def floats(self) -> Iterator[Table | Figure]:
-        """Every table and figure of the section."""
+    def floats(self) -> Sequence[Table | Figure]:
+        """Every table and figure of the section, built on the first call."""
+        return self._floats
+
+    @cached_property
+    def _floats(self) -> list[Table | Figure]:
+        floats = []
         for name in vars(type(self)):
             if name.endswith(("_table", "_figure")) and not name.startswith("_"):
                 made = getattr(self, name)()
-                yield from made if isinstance(made, list) else [made] if made else []
+                floats += made if isinstance(made, list) else [made] if made else []
+        return floats
 
     def other(self, kind: type["SomeSection"]) -> "SomeSection":
         """Another section of the same report, whose sentences this one reuses."""
@@ -79,6 +90,18 @@ class Section:
                 Phrase(self.lang.text("common.responses", "both" if len(responses) == 2 else "all"))
             ]
         return self.labels(responses)
+
+    def grouped(self, finding: Callable[[str], Finding]) -> dict[Finding, list[str]]:
+        """The responses by their finding, so that one sentence serves all that agree."""
+        groups: dict[Finding, list[str]] = {}
+        for name in self.study.responses:
+            groups.setdefault(finding(name), []).append(name)
+        return groups
+
+    def aligned(self, values: Iterable[float], digits: int = 4) -> str:
+        """One format for `values`, which gives the largest `digits` significant digits."""
+        decimals = self.lang.decimals(values, digits)
+        return str(decimals) if decimals <= MOST_DECIMALS else f"{digits}s"
 
     def say(self, *key: Key, **values: object) -> Markdown:
         """A whole sentence; see `Language.say`."""
