@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from mixlasso import InputError, read_table
-from mixlasso.data import limits
+from mixlasso.data import delimited, limits
 
 CLEAN = pd.DataFrame(
     {
@@ -251,3 +251,21 @@ def test_commas_in_every_header_and_number_are_never_misread(tmp_path):
     with pytest.raises(InputError, match="--delimiter"):
         read_table(path)
     assert read_table(path, delimiter=";").to_numpy().tolist()[0] == [1.5, 2.5]
+
+
+@pytest.mark.parametrize("characters", [1, 20, 1000])
+def test_plain_and_quoted_lines_may_alternate_across_batches(read, monkeypatch, characters):
+    monkeypatch.setattr(delimited, "_CHARACTERS_PER_BATCH", characters)
+    content = 'y,note\n1,a\n2,"b,\nc\nd"\n3\n\n4, e\n'
+    assert read(content).fillna("").to_numpy().tolist() == [
+        [1, "a"],
+        [2, "b, c d"],
+        [3, ""],
+        [4, "e"],
+    ]
+    with pytest.raises(InputError, match="Line 9 has a broken quotation"):
+        read(content + '5,"f"g\n')
+
+
+def test_a_run_of_spaces_is_one_delimiter(read):
+    assert read("a   b\n 1  2\n", delimiter=" ").to_dict("list") == {"a": [1], "b": [2]}

@@ -14,8 +14,16 @@ MAX_STUDY_CELLS = 10_000_000
 MAX_STUDY_COLUMNS = 25_000
 MAX_STUDY_LEVELS = 100
 
+SMALLER = "Keep only the rows and columns you need."
+
 
 def require_within(amount: int, limit: int, what: str, remedy: str) -> None:
     """Refuse an `amount` of `what` that is past its `limit`."""
     if amount > limit:
         raise InputError(f"Too many {what}: {amount:,}, and the limit is {limit:,}. {remedy}")
+
+
+def require_table_within(height: int, width: int) -> None:
+    """Refuse a table of too many columns or cells."""
+    require_within(width, MAX_COLUMNS, "columns", SMALLER)
+    require_within(height * width, MAX_TABLE_CELLS, "cells", SMALLER)

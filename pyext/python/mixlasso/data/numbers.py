@@ -1,5 +1,6 @@
 """Which cells are numbers, under a decimal point and under a decimal comma."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ _MISSING = ["na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "-", "--", "–"
 _SPACE = r"[\s\p{Z}\x{200b}\x{feff}]"
 _CURRENCY = r"(?:\p{Sc}|Rp\.?|IDR|USD|EUR)"
 _CELLS_PER_STEP = 1 << 18
+_MOST_THREADS = 4  # Each holds a step's copies in memory.
 
 # How spreadsheets dress a number, and its bare form.
 _UNDRESS = [
@@ -41,25 +43,16 @@ class Readings:
 
 def read_numbers(cells: Cells) -> Readings:
     """Read all cells at once, which costs the same for tall and for wide tables."""
-    count = len(cells.text)
-    by_mark = {mark: np.empty(count) for mark in ".,"}
     text = pc.utf8_trim_whitespace(cells.text)
-    missing = np.zeros(count, dtype=bool)
-    for start in range(0, count, _CELLS_PER_STEP):
+    by_mark = {mark: np.empty(len(text)) for mark in ".,"}
+    missing = np.empty(len(text), dtype=bool)
+
+    def read_step(start: int) -> None:
         step = slice(start, start + _CELLS_PER_STEP)
-        part = text[step]
-        point, comma = _parse(part, ".", ","), _parse(part, ",", ".")
-        rest = np.flatnonzero(np.isnan(point) & np.isnan(comma))
-        dressed = bare = part.take(rest)
-        for pattern, replacement in _UNDRESS:
-            bare = pc.replace_substring_regex(bare, pattern, replacement)
-        divisor = np.where(_flags(pc.ends_with(dressed, "%")), 100, 1)
-        point[rest], comma[rest] = (
-            _parse(bare, ".", ",") / divisor,
-            _parse(bare, ",", ".") / divisor,
-        )
-        missing[start + rest] = _flags(pc.is_in(pc.utf8_lower(dressed), pa.array(["", *_MISSING])))
-        by_mark["."][step], by_mark[","][step] = point, comma
+        by_mark["."][step], by_mark[","][step], missing[step] = _read(text[step])
+
+    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:  # Arrow frees the GIL.
+        list(pool.map(read_step, range(0, len(text), _CELLS_PER_STEP)))
     if cells.stored_numbers is not None:
         for values in by_mark.values():
             np.copyto(values, cells.stored_numbers, where=~np.isnan(cells.stored_numbers))
@@ -70,6 +63,21 @@ def read_numbers(cells: Cells) -> Readings:
         by_mark={mark: values.reshape(cells.shape) for mark, values in by_mark.items()},
         is_number=~(np.isnan(by_mark["."]) & np.isnan(by_mark[","])).reshape(cells.shape),
     )
+
+
+def _read(text: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The values under a decimal point and under a decimal comma, and which cells are missing."""
+    point, comma = _parse(text, ".", ","), _parse(text, ",", ".")
+    rest = np.flatnonzero(np.isnan(point) & np.isnan(comma))
+    dressed = bare = text.take(rest)
+    for pattern, replacement in _UNDRESS:
+        bare = pc.replace_substring_regex(bare, pattern, replacement)
+    divisor = np.where(_flags(pc.ends_with(dressed, "%")), 100, 1)
+    point[rest] = _parse(bare, ".", ",") / divisor
+    comma[rest] = _parse(bare, ",", ".") / divisor
+    missing = np.zeros(len(text), dtype=bool)
+    missing[rest] = _flags(pc.is_in(pc.utf8_lower(dressed), pa.array(["", *_MISSING])))
+    return point, comma, missing
 
 
 def _flags(array: pa.Array) -> np.ndarray:

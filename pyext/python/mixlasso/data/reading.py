@@ -14,13 +14,14 @@ import pandas as pd
 import pyarrow as pa
 
 from mixlasso.data import limits
-from mixlasso.data.cells import text_cells, workbook_cells
 from mixlasso.data.columns import merge_spellings, typed_columns
+from mixlasso.data.delimited import text_cells
 from mixlasso.data.layout import find_layout
 from mixlasso.data.names import find_name, tidy
 from mixlasso.data.numbers import read_numbers
 from mixlasso.data.options import ReadOptions
 from mixlasso.data.quality import suspect_values
+from mixlasso.data.workbook import workbook_cells
 from mixlasso.errors import InputError
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -91,7 +92,7 @@ def read_rows(
     try:
         with path.open("rb") as file:
             size = file.seek(0, os.SEEK_END)
-        limits.require_within(size, limits.MAX_FILE_BYTES, "bytes", "Keep fewer rows or columns.")
+        limits.require_within(size, limits.MAX_FILE_BYTES, "bytes", limits.SMALLER)
         if path.suffix.lower() in _PARQUET:
             return _read_parquet(path, options)
         return _read_cells(path, options, columns, categories)
@@ -123,8 +124,7 @@ def _read_parquet(path: Path, options: ReadOptions) -> pd.DataFrame:
     import pyarrow.parquet as pq
 
     stored = pq.read_metadata(path)
-    cells = stored.num_rows * stored.num_columns
-    limits.require_within(cells, limits.MAX_TABLE_CELLS, "cells", "Keep fewer rows or columns.")
+    limits.require_table_within(stored.num_rows, stored.num_columns)
     table = pd.read_parquet(path)
     table = table.reset_index(drop=not any(table.index.names))
     table.columns = [tidy(str(name)) for name in table.columns]
