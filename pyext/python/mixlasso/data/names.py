@@ -8,6 +8,8 @@ import numpy as np
 
 from mixlasso.errors import InputError
 
+LANGUAGES = ("id", "en")
+
 
 def tidy(text: str) -> str:
     """`text` without stray spaces, line breaks or invisible control characters."""

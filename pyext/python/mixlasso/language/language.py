@@ -12,10 +12,10 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
+from ..data.names import LANGUAGES
 from ..errors import InputError
 from .markdown import Markdown, escape
 
-CODES = ("id", "en")
 SMALLEST_P = 0.001
 LONGEST_LIST = 10
 NO_VALUE = "–"
@@ -58,8 +58,8 @@ class Language:
     code: str = "en"
 
     def __post_init__(self) -> None:
-        if self.code not in CODES:
-            raise InputError(f"lang must be one of {', '.join(CODES)}, not {self.code!r}")
+        if self.code not in LANGUAGES:
+            raise InputError(f"lang must be one of {', '.join(LANGUAGES)}, not {self.code!r}")
 
     def number(self, value: float, decimals: int | None = None, *, digits: int = 4) -> str:
         """`value` with fixed `decimals`, or else to at most `digits` significant digits."""
@@ -83,10 +83,16 @@ class Language:
         return max(0, digits - 1 - math.floor(math.log10(largest))) if largest else 0
 
     def percent(self, share: float, decimals: int | None = None) -> str:
-        """A share as a percentage, by default with at most one decimal."""
+        """A share as a percentage, by default with at most one decimal.
+
+        >>> Language().percent(0.1349), Language().percent(0.1349, 0)
+        ('13.5%', '13%')
+        """
         if math.isnan(share):
             return NO_VALUE
-        return self.number(100 * share if decimals else round(100 * share, 1), decimals) + "%"
+        return (
+            self.number(round(100 * share, 1) if decimals is None else 100 * share, decimals) + "%"
+        )
 
     def p_value(self, p: float) -> str:
         """A p-value to three decimals, or a bound where that would read as 0."""
