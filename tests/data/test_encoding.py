@@ -70,3 +70,9 @@ def test_bad_new_rows_name_the_column(table, message):
 def test_too_many_levels_are_refused():
     with pytest.raises(InputError, match="levels in the category 'id'"):
         Encoder().fit(pd.DataFrame({"id": np.arange(5000).astype(str)}))
+
+
+def test_a_spelling_that_could_mean_two_levels_is_unseen():
+    encoder = Encoder().fit(pd.DataFrame({"gene": ["AA", "Aa"]}))
+    with pytest.raises(InputError, match="'aa', unseen"):
+        encoder.transform(pd.DataFrame({"gene": ["aa"]}))

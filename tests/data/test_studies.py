@@ -47,6 +47,7 @@ def test_a_study_survives_its_file(tmp_path):
         ("settings.outer_folds = 1", "outer_folds"),
         ('predictors = "a"', "predictors"),
         ('folds = "time"', "`time` column"),
+        ('labels.eng.y = "price"', "labels"),
         ("title = ", "line 4"),
     ],
 )
@@ -78,6 +79,11 @@ def test_what_is_left_out_is_recorded(load, table):
     assert [(s.column, s.row) for s in sample.suspects] == [("area", 11)]
 
 
+def test_labels_and_units_find_their_columns_in_any_case(load, table):
+    study = load(table, labels={"id": {"Price": "harga"}}, units={"AREA": "m²"}).study
+    assert (study.label("price", "id"), study.units) == ("harga", {"area": "m²"})
+
+
 def test_an_unused_column_costs_no_rows_and_may_hold_words(load, table):
     table["notes"] = ["?!", None, *range(58)]
     assert len(load(table, predictors=("area",)).frame) == 60
@@ -98,6 +104,7 @@ def test_skewed_and_sparse_columns_hold_no_suspects():
         ({"predictors": ("price", "age")}, "is a response"),
         ({"exclude": ("area", "age", "town")}, "No column is left"),
         ({"time": "town"}, "not all dates"),
+        ({"units": {"prise": "Rp"}}, "Did you mean 'price'"),
     ],
 )
 def test_an_impossible_role_is_explained(load, table, roles, message):

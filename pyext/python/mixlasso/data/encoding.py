@@ -184,7 +184,9 @@ class Encoder:
         """The position of each of `texts` among the levels that were learned."""
         levels = self.levels_[name]
         exact = {level: code for code, level in enumerate(levels)}
-        loose = {fold(level): code for level, code in exact.items()}
+        loose: dict[str, int] = {}
+        for level, code in exact.items():  # A spelling that fits two levels means neither.
+            loose[fold(level)] = -1 if fold(level) in loose else code
         found = np.array([exact.get(t, loose.get(fold(t), -1)) for t in texts], dtype=np.intp)
         if self.unseen == "error" and (found < 0).any():
             new = [text for text, code in zip(texts, found, strict=True) if code < 0]

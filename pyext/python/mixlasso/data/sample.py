@@ -201,6 +201,9 @@ def _spelled_as(study: Study, columns: list[str]) -> Study:
     def each(names: Iterable[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(n if n in known else find_name(n, known) for n in names))
 
+    def keyed(words: dict[str, str]) -> dict[str, str]:
+        return {find_name(name, known): text for name, text in words.items()}
+
     return replace(
         study,
         responses=each(study.responses),
@@ -211,6 +214,8 @@ def _spelled_as(study: Study, columns: list[str]) -> Study:
         focus=one(study.focus),
         treatment=one(study.treatment),
         time=one(study.time),
+        labels={lang: keyed(words) for lang, words in study.labels.items()},
+        units=keyed(study.units),
     )
 
 

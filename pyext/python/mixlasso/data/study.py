@@ -10,7 +10,7 @@ import msgspec
 import tomli_w
 
 from mixlasso.data import datasets
-from mixlasso.data.names import find_name
+from mixlasso.data.names import LANGUAGES, find_name, quoted
 from mixlasso.data.options import ReadOptions
 from mixlasso.data.settings import Settings
 from mixlasso.data.sources import sources_folder
@@ -82,6 +82,9 @@ class Study:
             raise InputError("Grouped folds need a `group` column")
         if self.folds == "time" and not self.time:
             raise InputError("Time-ordered folds need a `time` column")
+        titles = self.title if isinstance(self.title, dict) else {}
+        if odd := [lang for lang in (*self.labels, *titles) if lang not in LANGUAGES]:
+            raise InputError(f"`labels` and `title` take {quoted(LANGUAGES)}, not {quoted(odd)}")
 
     def label(self, column: str, lang: str) -> str:
         """The words for `column` in the language `lang`, else its name."""
