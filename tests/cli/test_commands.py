@@ -1,6 +1,7 @@
 import io
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import openpyxl
@@ -31,6 +32,7 @@ def test_help_imports_nothing_heavy():
         ("report houses.csv -y price --decimal dot", "decimal must be"),
         ("report houses.csv -y price --encoding klingon", "--encoding"),
         ("pls houses.csv -y price --top 0", "whole number"),
+        ("pls houses.csv -y price --time age", "unrecognized arguments: --time"),
         ("predict houses.csv houses.csv", "houses.csv"),
         ("predict nothing.json houses.csv", "nothing.json"),
     ],
@@ -112,3 +114,42 @@ def test_predict_names_an_unseen_category(mixlasso, model):
     Path("new.csv").write_text("area,age,side\n50,3,east\n")
     status, _, said = mixlasso("predict", "model.json", "new.csv")
     assert (status, "'east', unseen" in said) == (1, True)
+
+
+def test_predict_hands_back_the_codes_that_name_the_rows(mixlasso, model):
+    codes = ["007,9171234567890123,ab", "012,9171234567890125,AB"]
+    lines = "".join(f"{row},50,3,north\n" for row in codes)
+    Path("new.csv").write_text("no,nik,plot,area,age,side\n" + lines)
+    table = pd.read_csv(io.StringIO(mixlasso("predict", "model.json", "new.csv")[1]), dtype=str)
+    assert table[["no", "nik", "plot"]].agg(",".join, axis=1).tolist() == codes
+
+
+def test_predict_keeps_levels_apart_that_the_model_does(mixlasso, houses):
+    X = houses[["area", "side"]].replace({"south": "Aa", "north": "AA"})
+    fitted = MixtureLasso(1, n_jobs=1).fit(X, houses.price)
+    save_model(fitted, "model.json")
+    X.to_csv("new.csv", index=False)
+    table = pd.read_csv(io.StringIO(mixlasso("predict", "model.json", "new.csv")[1]))
+    assert table.prediction.tolist() == pytest.approx(fitted.predict(X))
+
+
+def test_predict_reads_its_own_output_again_and_again(mixlasso, model):
+    for data, output in pairwise(["new.csv", "1.csv", "2.csv", "3.csv"]):
+        assert mixlasso("predict", "model.json", data, "-o", output)[0] == 0
+    table = pd.read_csv("3.csv")
+    assert table.prediction.equals(table.prediction_input_input)
+
+
+def test_predict_refuses_a_sheet_that_would_lose_its_last_columns(mixlasso, model, houses):
+    filler = pd.DataFrame(1, houses.index[:2], range(2**14)).add_prefix("x")
+    houses[:2].join(filler).to_csv("new.csv", index=False)
+    status, _, said = mixlasso("predict", "model.json", "new.csv", "-o", "out.xlsx")
+    assert (status, ".csv" in said, Path("out.xlsx").exists()) == (1, True, False)
+
+
+def test_predict_writes_dates_as_dates(mixlasso, model):
+    Path("new.csv").write_text("day,area,age,side\n31/01/2024,50,3,north\n,50,3,north\n")
+    table = pd.read_csv(io.StringIO(mixlasso("predict", "model.json", "new.csv")[1]))
+    assert table.day.fillna("").tolist() == ["2024-01-31", ""]
+    mixlasso("predict", "model.json", "new.csv", "-o", "out.xlsx")
+    assert openpyxl.load_workbook("out.xlsx").active["A2"].value == pd.Timestamp("2024-01-31")

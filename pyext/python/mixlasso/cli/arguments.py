@@ -1,6 +1,7 @@
 """The commands and their options."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -38,7 +39,7 @@ def parser() -> argparse.ArgumentParser:
     report.add_argument(
         "data", metavar="DATA", type=Path, nargs="?", help=f"{_DATA_HELP}; by default ENB2012"
     )
-    _add_study(report)
+    _add_study(report, thesis=True)
     _add_output(report)
     report.add_argument(
         "--scheduler", metavar="ADDRESS", help="run folds and simulations on this Dask cluster"
@@ -47,7 +48,7 @@ def parser() -> argparse.ArgumentParser:
     init = command("init", "write an editable Quarto project for the report")
     init.add_argument("folder", metavar="DIR", type=Path, help="a new or empty folder")
     init.add_argument("data", metavar="DATA", type=Path, help=_DATA_HELP)
-    _add_study(init)
+    _add_study(init, thesis=True)
 
     predict = command("predict", "predict new rows with a saved model")
     predict.add_argument("model", metavar="MODEL", type=Path, help="a model's JSON file")
@@ -63,12 +64,13 @@ def parser() -> argparse.ArgumentParser:
     pls = command("pls", "write the short report on partial least squares")
     pls.add_argument("data", metavar="DATA", type=Path, help=_DATA_HELP)
     _add_pls(pls)
-    _add_study(pls)
+    _add_study(pls, thesis=False)
     _add_output(pls)
     return root
 
 
-def _add_study(command: argparse.ArgumentParser) -> None:
+def _add_study(command: argparse.ArgumentParser, *, thesis: bool) -> None:
+    """The options that amend a study; with `thesis`, also those that only the whole report uses."""
     roles = command.add_argument_group("columns")
     for flags, name, purpose in (
         (("-y", "--response"), "responses", "a column to predict; repeat for several"),
@@ -77,23 +79,24 @@ def _add_study(command: argparse.ArgumentParser) -> None:
         (("--category",), "categories", "a column whose numbers are codes of categories"),
     ):
         roles.add_argument(*flags, dest=name, action="append", metavar="COLUMN", help=purpose)
-    for flag, purpose in (
-        ("--group", "rows with the same value stay in one fold"),
-        ("--time", "folds train on the past and test on the future"),
-        ("--treatment", "estimate this column's effect by double lasso"),
-        ("--focus", "the predictor to look at most closely"),
-    ):
-        roles.add_argument(flag, metavar="COLUMN", help=purpose)
+    one_column = partial(roles.add_argument, metavar="COLUMN")
+    one_column("--group", help="rows with the same value stay in one fold")
     text = command.add_argument_group("text")
     text.add_argument("--lang", choices=["id", "en"], default="id", help="(default: id)")
     text.add_argument("--title", help="the title on the first page")
     text.add_argument("--author", help="the author on the first page")
-    switch = argparse.BooleanOptionalAction
-    text.add_argument("--appendices", action=switch, help="add the appendices A to D")
-    _add_reading(command)
+    if thesis:
+        one_column("--time", help="folds train on the past and test on the future")
+        one_column("--treatment", help="estimate this column's effect by double lasso")
+        one_column("--focus", help="the predictor to look at most closely")
+        switch = argparse.BooleanOptionalAction
+        text.add_argument("--appendices", action=switch, help="add the appendices A to D")
+    _add_reading(command).add_argument(
+        "--keep-case", action="store_const", const=True, help="keep the levels Aa and AA apart"
+    )
 
 
-def _add_reading(command: argparse.ArgumentParser) -> None:
+def _add_reading(command: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     reading = command.add_argument_group("reading the file (found out unless given)")
     reading.add_argument("--sheet", help="the sheet of a workbook")
     reading.add_argument(
@@ -102,9 +105,7 @@ def _add_reading(command: argparse.ArgumentParser) -> None:
     reading.add_argument("--decimal", type=_mark, metavar="MARK", help="point or comma")
     reading.add_argument("--delimiter", type=_mark, metavar="MARK", help="a character, or tab")
     reading.add_argument("--encoding", help="such as utf-8 or cp1251")
-    reading.add_argument(
-        "--keep-case", action="store_const", const=True, help="keep the levels Aa and AA apart"
-    )
+    return reading
 
 
 def _add_output(command: argparse.ArgumentParser) -> None:

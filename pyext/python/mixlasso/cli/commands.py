@@ -15,8 +15,9 @@ from mixlasso.errors import InputError
 from mixlasso.inference.resampling import make_splits
 from mixlasso.report.build import Request, build_pls, build_report
 from mixlasso.report.cluster import running_on
-from mixlasso.report.prediction import predict_file, write_predictions
+from mixlasso.report.prediction import predict_file, save_predictions
 from mixlasso.report.project import write_project
+from mixlasso.report.spreadsheet import write_csv
 
 
 def report(arguments: Namespace) -> None:
@@ -47,7 +48,10 @@ def predict(arguments: Namespace) -> None:
     """`mixlasso predict`."""
     options = ReadOptions(**_given(arguments, ReadOptions))
     predictions = predict_file(arguments.model, arguments.data, options, arguments.level)
-    write_predictions(predictions.table, arguments.output or sys.stdout.buffer)
+    if arguments.output:
+        save_predictions(predictions.table, arguments.output)
+    else:
+        write_csv(sys.stdout.buffer, predictions.table)
     tell(describe_predictions(predictions))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from mixlasso.data.layout import Layout
 from mixlasso.data.names import fold, quoted, tidy
@@ -17,9 +18,16 @@ _LARGEST_EXACT_INTEGER = 2**53
 
 
 def typed_columns(
-    cells: Readings, layout: Layout, options: ReadOptions, categories: Collection[str]
+    cells: Readings,
+    layout: Layout,
+    options: ReadOptions,
+    categories: Collection[str],
+    unused: Collection[str],
 ) -> pd.DataFrame:
-    """The table, indexed by the rows' numbers in the file."""
+    """The table, indexed by the rows' numbers in the file.
+
+    Words among numbers make text of `categories` and `unused` columns, and are else an error.
+    """
     rows = layout.rows
     numbers = cells.is_number[rows].sum(axis=0)
     words = (~cells.missing[rows]).sum(axis=0) - numbers
@@ -31,13 +39,19 @@ def typed_columns(
     file_marks = [mark for mark, counts in evidence.items() if counts[numbers > words].any()]
     columns = {}
     for name, at in layout.columns.items():
-        if words[at] and (name in categories or numbers[at] < words[at] or not numbers[at]):
+        worded = words[at] and (name in categories or name in unused or numbers[at] < words[at])
+        if worded or (name in unused and _holds_codes(cells, rows, at)):
             columns[name] = _text_column(name, cells, rows, at, options.keep_case)
             continue
         marks = sorted((m for m in evidence if evidence[m][at]), key=lambda m: -evidence[m][at])
         marks = [options.decimal] if options.decimal else marks[:1] or file_marks
         columns[name] = _number_column(name, cells, rows, at, marks, options.delimiter == ",")
     return pd.DataFrame(columns).set_axis(rows + 1)
+
+
+def _holds_codes(cells: Readings, rows: np.ndarray, at: int) -> bool:
+    """Whether numbers would lose digits: a leading zero, or more than a spreadsheet keeps."""
+    return pc.any(pc.match_substring_regex(cells.texts(rows, at), r"^(0\d+|\d{16,})$")).as_py()
 
 
 def _number_column(

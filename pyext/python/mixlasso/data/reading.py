@@ -114,10 +114,10 @@ def _read_cells(
     readings = read_numbers(cells)
     del cells
     layout = find_layout(readings, options.header)
-    may_hold_words = {find_name(name, layout.columns) for name in categories}
-    if columns is not None:
-        may_hold_words |= set(layout.columns) - {find_name(n, layout.columns) for n in columns}
-    return typed_columns(readings, layout, options, may_hold_words)
+    names = layout.columns
+    worded = {find_name(name, names) for name in categories}
+    used = names if columns is None else {find_name(name, names) for name in columns}
+    return typed_columns(readings, layout, options, worded, unused=names.keys() - used)
 
 
 def _read_parquet(path: Path, options: ReadOptions) -> pd.DataFrame:

@@ -1,9 +1,9 @@
 """Predictions for a file of new rows, from a saved model."""
 
+import codecs
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
 
 import pandas as pd
 
@@ -13,9 +13,13 @@ from mixlasso.data.reading import read_rows
 from mixlasso.errors import InputError
 from mixlasso.files import write_atomically
 from mixlasso.models.saving import load_model
-from mixlasso.report.spreadsheet import Sheet, defused, write_workbook
-
-_MOST_SHEET_ROWS = 2**20 - 1
+from mixlasso.report.spreadsheet import (
+    MOST_SHEET_COLUMNS,
+    MOST_SHEET_ROWS,
+    Sheet,
+    write_csv,
+    write_workbook,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,7 @@ def predict_file(model_file: Path, data: Path, options: ReadOptions, level: floa
         raise InputError(f"{model_file} knows no column names. Fit the model on a DataFrame.")
     encoder.unseen = "error"  # A report's folds tolerate new levels; a prediction must not.
     variables = encoder.variables_
+    options = replace(options, keep_case=True)  # The model knows which spellings are one level.
     rows = read_rows(data, options, columns=variables, categories=encoder.levels_)
     X = rows[[find_name(name, rows.columns) for name in variables]].set_axis(variables, axis=1)
     X = X.dropna()
@@ -54,24 +59,27 @@ def predict_file(model_file: Path, data: Path, options: ReadOptions, level: floa
         },
         index=X.index,
     )
-    table = rows.join(found, lsuffix="_input")
-    return Predictions(table, len(rows) - len(X), int(outside.sum()))
+    for name in found.columns.intersection(rows.columns):
+        free = f"{name}_input"
+        while free in rows:
+            free += "_input"
+        rows = rows.rename(columns={name: free})
+    return Predictions(rows.join(found), len(rows) - len(X), int(outside.sum()))
 
 
-def write_predictions(table: pd.DataFrame, target: Path | BinaryIO) -> None:
-    """Write UTF-8 CSV to a stream, or CSV or XLSX to a file that does not exist yet."""
-    if not isinstance(target, Path):
-        defused(table).to_csv(target, index=False, lineterminator="\n")
-        return
+def save_predictions(table: pd.DataFrame, target: Path) -> None:
+    """Write a CSV or XLSX file that does not exist yet."""
     if target.exists():
         raise InputError(f"{target} exists, and is not overwritten. Name a new file.")
-    suffix = target.suffix.lower()
-    if suffix not in (".csv", ".xlsx") or (suffix == ".xlsx" and len(table) > _MOST_SHEET_ROWS):
-        raise InputError("Name a .csv file, or an .xlsx file for up to a million rows.")
-    content = io.BytesIO()
-    if suffix == ".xlsx":
+    suffix, content = target.suffix.lower(), io.BytesIO()
+    if suffix == ".csv":
+        content.write(codecs.BOM_UTF8)  # Without it, Excel takes another encoding.
+        write_csv(content, table)
+    elif suffix != ".xlsx":
+        raise InputError(f"Name a .csv or an .xlsx file, not {target.name}.")
+    elif len(table) > MOST_SHEET_ROWS or len(table.columns) > MOST_SHEET_COLUMNS:
+        raise InputError("A sheet cannot hold this many rows or columns. Name a .csv file.")
+    else:
         rows = table.astype(object).itertuples(index=False)
         write_workbook(content, [Sheet("predictions", list(table.columns), rows)])
-    else:
-        defused(table).to_csv(content, index=False, encoding="utf-8-sig")  # as Excel needs it
     write_atomically(target, content.getvalue())

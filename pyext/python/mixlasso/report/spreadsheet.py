@@ -9,9 +9,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
+MOST_SHEET_ROWS, MOST_SHEET_COLUMNS = 2**20 - 1, 2**14  # under a header
 _LONGEST_SHEET_NAME = 31
-_FORMULA_LEAD = re.compile(r"^(?=[=+\-@\t\r])")
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,8 @@ def write_workbook(target: Path | BinaryIO, sheets: Iterable[Sheet]) -> None:
     """Write `sheets`, with numbers in full precision."""
     import xlsxwriter
 
-    with xlsxwriter.Workbook(target, {"constant_memory": True}) as book:
+    dates = {"default_date_format": "yyyy-mm-dd hh:mm:ss", "remove_timezone": True}
+    with xlsxwriter.Workbook(target, {"constant_memory": True, **dates}) as book:
         bold = book.add_format({"bold": True})
         heading = book.add_format({"bold": True, "bottom": 1, "text_wrap": True})
         taken: set[str] = set()
@@ -46,16 +50,20 @@ def write_workbook(target: Path | BinaryIO, sheets: Iterable[Sheet]) -> None:
                     _write_cell(page, row, column, value)
 
 
-def defused(table: pd.DataFrame) -> pd.DataFrame:
-    """`table` for a CSV file: text that a spreadsheet would run gets a leading apostrophe."""
+def write_csv(target: BinaryIO, table: pd.DataFrame) -> None:
+    """Write UTF-8 CSV, with numbers in full precision and all else as quoted text."""
+    columns = [
+        pa.array(column) if column.dtype.kind in "iuf" else _defused(column)
+        for _, column in table.items()
+    ]
+    pyarrow.csv.write_csv(pa.table(columns, _defused(table.columns).to_pylist()), target)
 
-    def defuse(value: Any) -> Any:
-        return _FORMULA_LEAD.sub("'", value) if isinstance(value, str) else value
 
-    worded = table.select_dtypes(exclude=["number", "bool", "datetime"])
-    safe = table.copy()
-    safe[worded.columns] = worded.astype(object).map(defuse)
-    return safe.rename(columns=defuse)
+def _defused(values: pd.Series | pd.Index) -> pa.Array:
+    """`values` as text. What a spreadsheet would run gets a leading apostrophe."""
+    if values.dtype == object:  # `astype` would decode Parquet's bytes, and may fail.
+        values = values.map(str, na_action="ignore")
+    return pc.replace_substring_regex(pa.array(values.astype(str)), r"^([=+\-@\t\r])", r"'\1")
 
 
 def _free_name(name: str, taken: set[str]) -> str:
@@ -67,11 +75,13 @@ def _free_name(name: str, taken: set[str]) -> str:
 
 
 def _write_cell(page: Any, row: int, column: int, value: object) -> None:
-    if value is None or pd.isna(value):
+    if pd.isna(value) is True:  # A list in a cell gives an array.
         return
     if isinstance(value, bool):
         page.write_boolean(row, column, value)
     elif isinstance(value, Real) and math.isfinite(value):
         page.write_number(row, column, value)
+    elif isinstance(value, pd.Timestamp) and value.year > 1900:  # Excel knows no earlier dates.
+        page.write_datetime(row, column, value)
     else:
         page.write_string(row, column, str(value))
