@@ -108,14 +108,26 @@ def simulated(
     order: Any = "C",
     density: float | None = None,
     autoregressive: bool = False,
+    words: int | None = None,
+    levels: int | None = None,
 ) -> Values:
-    """Equally correlated columns, or neighbours with correlation `rho`; 20 of them matter."""
+    """Equally correlated columns, or neighbours with correlation `rho`; 20 of them matter.
+
+    Sparse columns are independent normal with a `density`, the counts of so many `words` a row
+    under Zipf's law, or the indicators of categories with so many `levels`.
+    """
     rng = np.random.default_rng(rows + columns)
     if density:
         X = sparse.random_array(
             (rows, columns), density=density, rng=rng, data_sampler=rng.standard_normal
         )
         X = sparse.csc_array(X / np.sqrt(density))
+    elif words:
+        chances = 1 / np.arange(10, columns + 10)
+        X = counts(rng.choice(columns, (rows, words), p=chances / chances.sum()), columns)
+    elif levels:
+        firsts = np.arange(0, columns, levels)
+        X = counts((firsts + rng.integers(levels, size=(rows, len(firsts)))) % columns, columns)
     else:
         X = rng.standard_normal((rows, columns))
         if autoregressive:
@@ -135,6 +147,14 @@ def simulated(
     else:
         y = np.squeeze(link + rng.standard_normal(link.shape))
     return problem(X, y.astype(float), family, l1_ratio)
+
+
+def counts(draws: np.ndarray, columns: int) -> sparse.csc_array:
+    """How often each row drew each column, in units of the column's standard deviation."""
+    places = (np.indices(draws.shape)[0].ravel(), draws.ravel())
+    X = sparse.csc_array((np.ones(draws.size), places), (len(draws), columns))
+    spreads = np.sqrt((X * X).mean(axis=0) - X.mean(axis=0) ** 2)
+    return sparse.csc_array(X / np.where(spreads > 0, spreads, 1))
 
 
 def categorical(rows: int) -> Values:
@@ -195,6 +215,8 @@ def jobs(scale: float) -> Iterator[Job]:
     for family in ("gaussian", "binomial"):
         yield job(path, 20_000, 1000, family=family, density=0.01)
         yield job(path, 2000, 20_000, family=family, density=0.01)
+        yield job(path, 5000, 15_000, family=family, words=60)
+        yield job(path, 40_000, 300, family=family, levels=25)
     rows = max(int(30_000 * scale), 1000)
     rivals = [
         Peer("scikit-learn", "with_sklearn:categories_cv"),

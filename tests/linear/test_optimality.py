@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.linear_model import MultiTaskLasso
 from sklearn.preprocessing import PolynomialFeatures
 
 from mixlasso import datasets, elastic_net_path
@@ -59,16 +60,55 @@ def test_paths_are_optimal(
 
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize(
-    ("rows", "columns", "density"), [(1500, 150, 1), (60, 1500, 1), (1200, 900, 0.03)]
+    ("rows", "columns", "density"),
+    [(1500, 150, 1), (60, 1500, 1), (1200, 900, 0.03), (4000, 120, 0.05)],
 )
 def test_large_paths_are_optimal_at_any_thread_count(simulate, kkt, family, rows, columns, density):
     X, y = simulate(family, rows, columns)
     if density < 1:
         X = sparse.csc_array(X * (np.random.default_rng(0).random(X.shape) < density))
-    options = {"family": family, "alphas": 20, "alpha_min_ratio": 0.03}
+    options = {"family": family, "alphas": 33, "alpha_min_ratio": 0.03}
     path = elastic_net_path(X, y, n_jobs=3, **options)
     assert kkt(path, X, y) < 1e-7 * path.alphas[0]
     np.testing.assert_array_equal(path.coef, elastic_net_path(X, y, n_jobs=1, **options).coef)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+@settings(max_examples=12)
+@given(
+    seed=st.integers(0, 10**6),
+    shape=st.sampled_from([(300, 900), (1500, 400), (2500, 60)]),
+    l1_ratio=st.sampled_from([1.0, 0.7, 0.05]),
+    by_rows=st.booleans(),
+    plain=st.booleans(),
+)
+def test_paths_on_word_counts_are_optimal(kkt, family, seed, shape, l1_ratio, by_rows, plain):
+    rng = np.random.default_rng(seed)
+    X = rng.poisson(3 / np.arange(2, shape[1] + 2), shape).astype(float)
+    X[:, 5], X[:, 6], X[:, 7] = X[:, 4], 0, 1e6 + rng.normal(size=len(X))
+    y = X[:, :5] @ rng.normal(size=5) + rng.logistic(size=len(X))
+    y = y if family == "gaussian" else y > np.median(y)
+    weights = None if plain else rng.integers(0, 4, len(y))
+    factors = 1.0 if plain else np.r_[0, rng.uniform(0.5, 2, shape[1] - 1)]
+    bounds = {} if plain else {"lower": -0.05, "upper": 0.3}
+    X = sparse.csr_array(X) if by_rows else sparse.csc_array(X)
+    options = {"family": family, "sample_weight": weights, "penalty_factor": factors, **bounds}
+    path = elastic_net_path(X, y, l1_ratio=l1_ratio, alphas=34, alpha_min_ratio=0.02, **options)
+    assert kkt(path, X, y, weights, factors, **bounds) < 1e-7 * path.alphas[0] * l1_ratio
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_many_responses_on_few_rows_match_scikit_learn(simulate, fit_intercept):
+    X, Y = simulate("multiresponse", 40, 400)
+    X[:, 1] = X[:, 0]
+    weights = np.arange(40) % 4
+    options = {"standardize": False, "fit_intercept": fit_intercept}
+    path = elastic_net_path(X, Y, family="multiresponse", sample_weight=weights, **options)
+    assert 3 * path.df[-1] > 2 * len(X)  # large enough to be solved in the groups' sizes
+    peer = MultiTaskLasso(path.alphas[-1], fit_intercept=fit_intercept, tol=1e-12, max_iter=10**5)
+    repeated = np.repeat(np.arange(40), weights)
+    expected = peer.fit(X[repeated], Y[repeated]).predict(X[repeated])
+    np.testing.assert_allclose(path.predict(X[repeated])[:, -1], expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("family", FAMILIES)

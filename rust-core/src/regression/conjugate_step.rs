@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::groups::{Groups, Point, inner, length};
-use super::loss::Loss;
+use super::loss::Smooth;
 use crate::{Cancel, Result, simd};
 
 const MAX_PRODUCTS: usize = 250;
@@ -57,7 +57,7 @@ impl System {
         }
     }
 
-    fn multiply(&self, loss: &mut impl Loss, vector: &[f64], out: &mut [f64]) {
+    fn multiply(&self, loss: &mut impl Smooth, vector: &[f64], out: &mut [f64]) {
         loss.multiply(vector, out);
         out.iter_mut()
             .zip(vector)
@@ -122,7 +122,7 @@ impl ConjugateStep {
 
     pub fn direction(
         &mut self,
-        loss: &mut impl Loss,
+        loss: &mut impl Smooth,
         request: &Request,
         step: &mut [f64],
         cancel: &Cancel,
@@ -156,7 +156,7 @@ impl ConjugateStep {
         Ok(())
     }
 
-    fn system(&self, loss: &mut impl Loss, request: &Request) -> System {
+    fn system(&self, loss: &mut impl Smooth, request: &Request) -> System {
         let Request { groups, point, pulls, moving, heading, .. } = *request;
         let (width, outputs) = (groups.width, loss.outputs());
         let (mut variables, mut ranges) = (Vec::new(), Vec::new());

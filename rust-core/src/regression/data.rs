@@ -17,10 +17,20 @@ pub struct Sparse<'a> {
 }
 
 impl Sparse<'_> {
-    /// The stored entries of one compressed row or column whose indices are in `range`.
-    fn within(&self, line: usize, range: Range<usize>) -> impl Iterator<Item = (usize, f64)> {
+    /// The indices and values of one compressed row or column.
+    #[inline(always)]
+    pub(super) fn line(&self, line: usize) -> (&[u32], &[f64]) {
         let stored = self.starts[line]..self.starts[line + 1];
-        let (indices, values) = (&self.indices[stored.clone()], &self.values[stored]);
+        (&self.indices[stored.clone()], &self.values[stored])
+    }
+
+    /// The entries of such a line whose indices are in `range`.
+    pub(super) fn within(
+        &self,
+        line: usize,
+        range: Range<usize>,
+    ) -> impl Iterator<Item = (usize, f64)> {
+        let (indices, values) = self.line(line);
         let [start, end] =
             [range.start, range.end].map(|edge| indices.partition_point(|&i| (i as usize) < edge));
         indices[start..end].iter().zip(&values[start..end]).map(|(&i, &value)| (i as usize, value))
@@ -53,6 +63,41 @@ impl Sparse<'_> {
     }
 }
 
+/// A sparse matrix that was given by columns, now by rows.
+pub struct Transposed {
+    width: usize,
+    starts: Vec<usize>,
+    indices: Vec<u32>,
+    values: Vec<f64>,
+}
+
+impl Transposed {
+    /// Each column yields the row and the value of its entries.
+    pub fn new<C: Iterator<Item = (usize, f64)>>(
+        height: usize,
+        columns: impl ExactSizeIterator<Item = C> + Clone,
+    ) -> Self {
+        // Row i is counted two places on and filled one place on, which leaves its start at i.
+        let (width, mut starts) = (columns.len(), vec![0; height + 2]);
+        columns.clone().flatten().for_each(|(i, _)| starts[i + 2] += 1);
+        (2..starts.len()).for_each(|i| starts[i] += starts[i - 1]);
+        let count = starts.pop().unwrap_or(0);
+        let (mut indices, mut values) = (vec![0; count], vec![0.0; count]);
+        for (j, column) in (0..).zip(columns) {
+            for (i, value) in column {
+                (indices[starts[i + 1]], values[starts[i + 1]]) = (j, value);
+                starts[i + 1] += 1;
+            }
+        }
+        Self { width, starts, indices, values }
+    }
+
+    pub fn view(&self) -> Sparse<'_> {
+        let Self { width, starts, indices, values } = self;
+        Sparse { shape: (starts.len() - 1, *width), by_rows: true, starts, indices, values }
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub enum Matrix<'a> {
     /// Contiguous by rows or by columns.
@@ -61,12 +106,29 @@ pub enum Matrix<'a> {
 }
 
 impl Matrix<'_> {
+    pub fn is_dense(&self) -> bool {
+        matches!(self, Self::Dense(_))
+    }
+
+    /// Whether a matrix of columns by columns is small beside the data.
+    pub fn is_tall(&self) -> bool {
+        match self {
+            Self::Dense(x) => x.ncols() <= x.nrows().max(64),
+            Self::Sparse(x) => is_tall_sparse(x.shape.1, x.values.len()),
+        }
+    }
+
     pub fn shape(&self) -> (usize, usize) {
         match self {
             Self::Dense(x) => x.shape(),
             Self::Sparse(x) => x.shape,
         }
     }
+}
+
+/// [`Matrix::is_tall`] for sparse columns that store so many `entries`.
+pub(super) fn is_tall_sparse(columns: usize, entries: usize) -> bool {
+    columns.saturating_pow(2) <= 2 * entries
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -79,6 +79,13 @@ impl Block {
         matches!(self.x, Storage::Dense(_))
     }
 
+    pub fn sparse(&self) -> Option<&SparseColumns> {
+        match &self.x {
+            Storage::Dense(_) => None,
+            Storage::Sparse(x) => Some(x),
+        }
+    }
+
     /// The stored values of a column.
     #[inline(always)]
     pub fn values(&self, j: usize) -> &[f64] {

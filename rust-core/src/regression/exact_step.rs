@@ -1,14 +1,11 @@
 //! A Newton step by the exact quadratic solver, on a Hessian that is built lazily and reused.
 
-use super::Family;
 use super::groups::{Groups, Point};
-use super::loss::Loss;
+use super::loss::Smooth;
 use crate::quadratic::{Problem, Solver};
 
 /// The share of the violation that a step on a fresh Hessian typically leaves.
 const FRESH_CONTRACTION: f64 = 1e-3;
-/// Adding one number to every class's intercept changes nothing; this pins that direction.
-const INTERCEPT_DAMPING: f64 = 1e-8;
 
 #[derive(Default)]
 pub struct ExactStep {
@@ -33,8 +30,8 @@ impl ExactStep {
 
     /// Notes what share of the violation the last step left, and drops a Hessian whose age has
     /// cost as much as a new one would.
-    pub fn review(&mut self, loss: &impl Loss, contraction: f64) {
-        if loss.family() == Family::Gaussian {
+    pub fn review(&mut self, loss: &impl Smooth, contraction: f64) {
+        if loss.is_quadratic() {
             return;
         }
         self.wasted_steps += (1.0 - contraction.ln() / FRESH_CONTRACTION.ln()).max(0.0);
@@ -48,7 +45,7 @@ impl ExactStep {
     /// Writes the step to the minimum of the quadratic model over the `moving` variables.
     pub fn direction(
         &mut self,
-        loss: &mut impl Loss,
+        loss: &mut impl Smooth,
         groups: &Groups,
         point: &Point,
         moving: &[usize],
@@ -80,7 +77,7 @@ impl ExactStep {
     }
 
     /// Extends the Hessian to the `moving` variables.
-    fn cover(&mut self, loss: &mut impl Loss, moving: &[usize], variables: usize) {
+    fn cover(&mut self, loss: &mut impl Smooth, moving: &[usize], variables: usize) {
         let first = self.members.len();
         self.is_member.clear();
         self.is_member.resize(variables, false);
@@ -107,9 +104,6 @@ impl ExactStep {
             let column = columns.col_as_slice(j - first);
             self.hessian[j * self.stride..][..size].copy_from_slice(column);
             (0..first).for_each(|i| self.hessian[i * self.stride + j] = column[i]);
-            if loss.family() == Family::Multinomial && self.members[j] < loss.outputs() {
-                self.hessian[j * self.stride + j] *= 1.0 + INTERCEPT_DAMPING;
-            }
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Arrays hold one output (response or class) after another, each as long as `weights`.
 
+use super::lanes::Lanes;
 use crate::simd::{self, inline};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,6 +68,19 @@ impl Family {
                 if self == Self::Gaussian { 0.5 * squares } else { inline::dot(losses, weights) }
             },
         )
+    }
+
+    /// The means of a family with one output.
+    #[inline(always)]
+    pub(super) fn means(self, links: Lanes) -> Lanes {
+        if self == Self::Gaussian {
+            return links;
+        }
+        let mut odds = links;
+        for odds in &mut odds.0 {
+            *odds = inline::exp(-*odds);
+        }
+        (odds + 1.0).map(f64::recip)
     }
 
     /// The second derivative of a row's loss in one linear predictor.

@@ -4,7 +4,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 
 use super::Family;
-use super::loss::{Layout, Loss};
+use super::loss::{Layout, Loss, Smooth};
 use crate::simd;
 
 pub struct GramLoss<'a> {
@@ -48,10 +48,6 @@ impl Loss for GramLoss<'_> {
         Family::Gaussian
     }
 
-    fn outputs(&self) -> usize {
-        self.outputs
-    }
-
     fn is_cheap(&self) -> bool {
         self.outputs == 1 || self.columns() * self.outputs <= 100
     }
@@ -62,6 +58,16 @@ impl Loss for GramLoss<'_> {
 
     fn response_means(&self) -> Vec<f64> {
         self.sums.col_as_slice(0)[self.columns()..].iter().map(|sum| sum * self.scale).collect()
+    }
+}
+
+impl Smooth for GramLoss<'_> {
+    fn is_quadratic(&self) -> bool {
+        true
+    }
+
+    fn outputs(&self) -> usize {
+        self.outputs
     }
 
     fn evaluate(&mut self, coef: &[f64], gradient: &mut [f64]) -> f64 {

@@ -5,7 +5,7 @@
 
 use super::conjugate_step::Request;
 use super::groups::{inner, length};
-use super::loss::Loss;
+use super::loss::Smooth;
 use crate::quadratic::{Problem, Solver};
 
 /// A symmetric orthogonal matrix whose first row points along `heading`: a Householder reflection.
@@ -19,7 +19,7 @@ fn frame(heading: &[f64]) -> Vec<f64> {
 }
 
 /// Writes the step. The moving groups must have no bounds.
-pub fn direction(loss: &mut impl Loss, request: &Request, step: &mut [f64]) {
+pub fn direction(loss: &mut impl Smooth, request: &Request, step: &mut [f64]) {
     let Request { groups, point, moving, heading, .. } = *request;
     let (width, size) = (groups.width, groups.width * moving.len());
     let own = |group: usize| group * width..(group + 1) * width;

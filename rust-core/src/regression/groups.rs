@@ -27,6 +27,7 @@ pub struct Point {
     pub loss: f64,
 }
 
+#[derive(Clone)]
 pub struct Groups {
     pub width: usize,
     pub terms: Vec<Term>,

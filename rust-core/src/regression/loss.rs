@@ -3,28 +3,16 @@
 use faer::Mat;
 
 use super::Family;
+use super::group_sizes::Whitened;
+use super::sweep_rows::SparseRows;
 
-/// A weighted mean loss of the selected columns' coefficients. Column 0 is the intercept, and is
-/// always selected. Variable `slot * outputs + k` is the `slot`th selected column in output `k`.
-pub trait Loss: Send + Sync {
-    /// Whether it pays to select only the promising columns.
-    const SCREENS: bool;
-
-    fn family(&self) -> Family;
+/// A smooth convex function, as Newton's method sees it. Variable `slot * outputs + k` is the
+/// `slot`th column in output `k`, and column 0 is the intercept.
+pub trait Smooth {
+    /// Whether the Hessian is the same everywhere.
+    fn is_quadratic(&self) -> bool;
 
     fn outputs(&self) -> usize;
-
-    /// Whether a Newton step costs next to nothing.
-    fn is_cheap(&self) -> bool;
-
-    /// The weighted mean and mean square of every column.
-    fn column_moments(&self) -> Vec<[f64; 2]>;
-
-    /// The weighted mean of each output.
-    fn response_means(&self) -> Vec<f64>;
-
-    /// Limits the other methods to these columns, given in ascending order.
-    fn select(&mut self, _columns: &[usize]) {}
 
     /// The loss at `coef`; writes minus its gradient.
     fn evaluate(&mut self, coef: &[f64], gradient: &mut [f64]) -> f64;
@@ -44,6 +32,37 @@ pub trait Loss: Send + Sync {
 
     /// The work of [`Self::multiply`] and of a whole [`Self::hessian`], in dense multiply-adds.
     fn costs(&self, variables: &[usize]) -> [f64; 2];
+}
+
+/// A weighted mean loss of the selected columns' coefficients. The intercept is always selected.
+pub trait Loss: Smooth + Send + Sync {
+    /// Whether it pays to select only the promising columns.
+    const SCREENS: bool;
+
+    fn family(&self) -> Family;
+
+    /// Whether a Newton step costs next to nothing.
+    fn is_cheap(&self) -> bool;
+
+    /// The weighted mean and mean square of every column.
+    fn column_moments(&self) -> Vec<[f64; 2]>;
+
+    /// The weighted mean of each output.
+    fn response_means(&self) -> Vec<f64>;
+
+    /// Limits the other methods to these columns, given in ascending order.
+    fn select(&mut self, _columns: &[usize]) {}
+
+    /// The data, if coordinate descent suits them: sparse, with one output, neither tiny nor tall.
+    fn sparse_rows(&self) -> Option<Vec<SparseRows<'_>>> {
+        None
+    }
+
+    /// The selected columns, centred if there is an `intercept`, if [`super::group_sizes`] suits
+    /// them: dense, and with few rows beside the responses and the model's `coefficients`.
+    fn whitened(&self, _intercept: bool, _coefficients: usize) -> Option<Whitened> {
+        None
+    }
 
     /// Keeps the point last evaluated as number `index`, in place of any from there on.
     fn checkpoint(&mut self, _index: usize) {}
@@ -55,7 +74,7 @@ pub trait Loss: Send + Sync {
 }
 
 /// Where some variables sit in a table that has a row of outputs for each of their columns.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Layout {
     pub columns: Vec<usize>,
     places: Vec<usize>,

@@ -6,7 +6,7 @@ use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
-use super::data::{Data, Matrix, Shifts, Split, require_finite};
+use super::data::{Data, Matrix, Shifts, Sparse, Split, require_finite};
 use super::memory::{LINE, prefetch};
 use crate::{Cancel, Error, Result, simd};
 
@@ -90,9 +90,8 @@ fn gather(source: MatRef<f64>, shifts: &[f64], rows: &[usize], mut out: MatMut<f
     }
 }
 
-/// Dense data from which the moments of any set of rows can be had.
+/// Data, dense or sparse by rows, from which the moments of any set of rows can be had.
 pub struct Moments<'a> {
-    x: MatRef<'a, f64>,
     data: Data<'a>,
     shifts: &'a Shifts,
     splits: &'a [Split<'a>],
@@ -109,11 +108,12 @@ impl<'a> Moments<'a> {
         splits: &'a [Split<'a>],
         cancel: &'a Cancel,
     ) -> Result<Self> {
-        let Matrix::Dense(x) = data.x else { return Err(Error::Input("X must be dense".into())) };
-        let mut this =
-            Self { x, data, shifts, splits, cancel, total: Mat::new(), tests: Vec::new() };
-        let (rows, size) = (x.nrows(), this.size());
-        let affordable = splits.len() * size * size <= (rows * size / 2).max(1 << 20);
+        let by_columns = matches!(data.x, Matrix::Sparse(x) if !x.by_rows);
+        Error::require(!by_columns, "a sparse X must be compressed by rows")?;
+        let mut this = Self { data, shifts, splits, cancel, total: Mat::new(), tests: Vec::new() };
+        let (rows, size) = (data.weights.len(), this.size());
+        let stored = if let Matrix::Sparse(x) = data.x { x.values.len() } else { rows * size };
+        let affordable = splits.len() * size * size <= (stored / 2).max(1 << 20);
         if affordable && is_partition(splits.iter().map(|split| split.test), rows) {
             this.tests =
                 splits.par_iter().map(|split| this.of_rows(split.test)).collect::<Result<_>>()?;
@@ -126,7 +126,7 @@ impl<'a> Moments<'a> {
     }
 
     fn size(&self) -> usize {
-        1 + self.x.ncols() + self.data.y.ncols()
+        1 + self.data.x.shape().1 + self.data.y.ncols()
     }
 
     /// The moments of a fold's training rows and of its test rows.
@@ -138,37 +138,66 @@ impl<'a> Moments<'a> {
         };
         let safe = (0..self.size())
             .all(|j| held_out[(j, j)] <= (1.0 - SAFE_REMAINDER) * self.total[(j, j)]);
-        if safe && is_partition([train, test].into_iter(), self.x.nrows()) {
+        if safe && is_partition([train, test].into_iter(), self.data.weights.len()) {
             return Ok((&self.total - &*held_out, held_out));
         }
         Ok((self.of_rows(train)?, held_out))
     }
 
     fn of_rows(&self, rows: &[usize]) -> Result<Mat<f64>> {
-        let (size, columns) = (self.size(), self.x.ncols());
-        let total = sum_symmetric(size, rows, rows.len(), |rows, mut total| {
-            let mut buffer = vec![0.0; size * BLOCK.min(rows.len())];
-            let mut roots = Vec::new();
-            for rows in rows.chunks(BLOCK).take_while(|_| self.cancel.check().is_ok()) {
-                let buffer = &mut buffer[..size * rows.len()];
-                let mut z = if self.x.col_stride() == 1 {
-                    MatMut::from_row_major_slice_mut(buffer, rows.len(), size)
-                } else {
-                    MatMut::from_column_major_slice_mut(buffer, rows.len(), size)
-                };
-                z.as_mut().col_mut(0).fill(1.0);
-                gather(self.x, &self.shifts.x, rows, z.as_mut().get_mut(.., 1..1 + columns));
-                gather(self.data.y, &self.shifts.y, rows, z.as_mut().get_mut(.., 1 + columns..));
-                if rows.iter().any(|&i| self.data.weights[i] != 1.0) {
-                    roots.clear();
-                    roots.extend(rows.iter().map(|&i| self.data.weights[i].sqrt()));
-                    let roots = MatRef::from_repeated_col(faer::ColRef::from_slice(&roots), size);
-                    faer::zip!(z.as_mut(), roots).for_each(|faer::unzip!(z, root)| *z *= *root);
-                }
-                add_gram(total.as_mut(), z.as_ref(), 1.0);
+        let total = match self.data.x {
+            Matrix::Dense(x) => sum_symmetric(self.size(), rows, rows.len(), |rows, total| {
+                self.add_dense(x, rows, total);
+            }),
+            Matrix::Sparse(x) => {
+                // The work of as many dense rows.
+                let work = rows.len() * (x.values.len() / x.shape.0 + 2) / self.size();
+                sum_symmetric(self.size(), rows, work, |rows, total| {
+                    self.add_sparse(x, rows, total)
+                })
             }
-        });
+        };
         self.cancel.check().map(|()| total)
+    }
+
+    fn add_dense(&self, x: MatRef<f64>, rows: &[usize], mut total: MatMut<f64>) {
+        let (size, columns) = (self.size(), x.ncols());
+        let mut buffer = vec![0.0; size * BLOCK.min(rows.len())];
+        let mut roots = Vec::new();
+        for rows in rows.chunks(BLOCK).take_while(|_| self.cancel.check().is_ok()) {
+            let buffer = &mut buffer[..size * rows.len()];
+            let mut z = if x.col_stride() == 1 {
+                MatMut::from_row_major_slice_mut(buffer, rows.len(), size)
+            } else {
+                MatMut::from_column_major_slice_mut(buffer, rows.len(), size)
+            };
+            z.as_mut().col_mut(0).fill(1.0);
+            gather(x, &self.shifts.x, rows, z.as_mut().get_mut(.., 1..1 + columns));
+            gather(self.data.y, &self.shifts.y, rows, z.as_mut().get_mut(.., 1 + columns..));
+            if rows.iter().any(|&i| self.data.weights[i] != 1.0) {
+                roots.clear();
+                roots.extend(rows.iter().map(|&i| self.data.weights[i].sqrt()));
+                let roots = MatRef::from_repeated_col(faer::ColRef::from_slice(&roots), size);
+                faer::zip!(z.as_mut(), roots).for_each(|faer::unzip!(z, root)| *z *= *root);
+            }
+            add_gram(total.as_mut(), z.as_ref(), 1.0);
+        }
+    }
+
+    fn add_sparse(&self, x: Sparse, rows: &[usize], mut total: MatMut<f64>) {
+        let (Shifts { x: shifts, y: y_shifts }, mut entries) = (self.shifts, Vec::new());
+        for &i in rows.iter().take_while(|_| self.cancel.check().is_ok()) {
+            let responses = self.data.y.row(i).iter().zip(y_shifts).map(|(y, shift)| y - shift);
+            entries.clear();
+            entries.push((0, 1.0));
+            entries.extend(x.within(i, 0..shifts.len()).map(|(j, x)| (j + 1, x - shifts[j])));
+            entries.extend((shifts.len() + 1..).zip(responses));
+            for (position, &(j, value)) in entries.iter().enumerate() {
+                let (mut column, factor) =
+                    (total.as_mut().col_mut(j), self.data.weights[i] * value);
+                entries[position..].iter().for_each(|&(k, other)| column[k] += factor * other);
+            }
+        }
     }
 }
 

@@ -1,11 +1,10 @@
 //! Proximal Newton's method: the one loop that minimises every family's objective.
 
-use super::Family;
 use super::conjugate_step::{ConjugateStep, Request};
 use super::exact_step::ExactStep;
 use super::group_step;
 use super::groups::{Groups, Point, length};
-use super::loss::Loss;
+use super::loss::Smooth;
 use crate::{Cancel, Result};
 
 const MAX_STEPS: usize = 500;
@@ -16,8 +15,12 @@ const MAX_FAILURES: usize = 6;
 const MAX_HALVINGS: i32 = 50;
 /// The most variables whose Hessian is stored and factored (two matrices of about 200 MB).
 const MAX_EXACT: usize = 4096;
+/// The products that a hard problem takes.
+const HARD: usize = 150;
 /// The share of the violation that an iterative step aims to leave.
 const FORCING: f64 = 0.02;
+/// A step aims to be the last if that leaves no less than this share.
+const REACH: f64 = 1e-3;
 
 /// Violations of the KKT conditions: the one to aim for, and the largest that is acceptable.
 #[derive(Clone, Copy)]
@@ -43,7 +46,7 @@ impl Newton {
     /// hold as `tolerance` requires. The point is the one that `loss` evaluated last.
     pub fn minimise(
         &mut self,
-        loss: &mut impl Loss,
+        loss: &mut impl Smooth,
         groups: &Groups,
         point: &mut Point,
         tolerance: Tolerance,
@@ -70,13 +73,14 @@ impl Newton {
                 self.exact.direction(loss, groups, point, &moving, &mut self.step);
             } else {
                 // Iterating freezes the Hessian anew, which only least squares would not notice.
-                if loss.family() != Family::Gaussian {
+                if !loss.is_quadratic() {
                     self.exact.forget();
                 }
                 moving.sort_unstable();
                 self.set_heading(groups, point);
                 let (pulls, heading) = (&self.pulls, &self.heading);
-                let target = (FORCING * violation).max(0.5 * enough);
+                let target =
+                    if REACH * violation <= enough { 0.5 * enough } else { FORCING * violation };
                 let request = Request { groups, point, pulls, moving: &moving, heading, target };
                 if exact {
                     group_step::direction(loss, &request, &mut self.step);
@@ -100,27 +104,37 @@ impl Newton {
     }
 
     /// Whether factoring is likely to be cheaper, for one penalty, than iterating.
-    fn prefers_exact(&self, loss: &impl Loss, groups: &Groups, moving: &[usize]) -> bool {
-        let variables = moving.len() * groups.width;
-        if variables > MAX_EXACT {
-            return false;
-        }
+    fn prefers_exact(&self, loss: &impl Smooth, groups: &Groups, moving: &[usize]) -> bool {
         let products = self.difficulty.max(self.conjugate.products).max(8) as f64;
+        (groups.width == 1 && moving.len() <= 64)
+            || self.products_per_factoring(loss, groups, moving) <= products
+    }
+
+    /// What one penalty is likely to cost by the cheaper kind of step, in products with the Hessian.
+    pub fn expected_products(&self, loss: &impl Smooth, groups: &Groups, moving: &[usize]) -> f64 {
+        let iterating = self.difficulty.max(HARD);
+        self.products_per_factoring(loss, groups, moving).min(iterating as f64)
+    }
+
+    /// The same by exact steps.
+    fn products_per_factoring(&self, loss: &impl Smooth, groups: &Groups, moving: &[usize]) -> f64 {
+        let variables = moving.len() * groups.width;
+        let bounded = || moving.iter().any(|&group| !groups.terms[group].is_unbounded());
+        if variables > MAX_EXACT || (groups.width > 1 && bounded()) {
+            return f64::INFINITY;
+        }
+        let firsts: Vec<usize> = moving.iter().map(|group| group * groups.width).collect();
+        let (size, [product, hessian]) = (variables as f64, loss.costs(&firsts));
         if groups.width > 1 {
-            let unbounded = moving.iter().all(|&group| groups.terms[group].is_unbounded());
-            let firsts: Vec<usize> = moving.iter().map(|group| group * groups.width).collect();
-            let (size, [product, hessian]) = (variables as f64, loss.costs(&firsts));
             // Every step turns the headings, and so factors anew.
             let exact = 4.0 * (hessian + 40.0 * size * size + size.powi(3) / 15.0);
-            return unbounded && exact <= products * product * groups.width as f64;
+            return exact / (product * groups.width as f64);
         }
-        let (size, [product, hessian]) = (moving.len() as f64, loss.costs(moving));
         // A ridge changes with the penalty and the Hessian of classes with the fit.
         let ridge = moving.iter().any(|&group| groups.terms[group].l2 > 0.0);
-        let renewals = if loss.family() == Family::Gaussian { 0.03 } else { 0.25 };
+        let renewals = if loss.is_quadratic() { 0.03 } else { 0.25 };
         let factorings = if ridge { 1.0 } else { renewals };
-        let exact = 15.0 * size * size + renewals * hessian + factorings * size.powi(3) / 15.0;
-        moving.len() <= 64 || exact <= products * product
+        (15.0 * size * size + renewals * hessian + factorings * size.powi(3) / 15.0) / product
     }
 
     fn set_heading(&mut self, groups: &Groups, point: &Point) {
@@ -137,7 +151,7 @@ impl Newton {
     /// Halves the step until the objective falls, and returns the share of it that was taken.
     fn search(
         &mut self,
-        loss: &mut impl Loss,
+        loss: &mut impl Smooth,
         groups: &Groups,
         point: &mut Point,
         keep_heading: bool,
@@ -154,7 +168,7 @@ impl Newton {
             trial.loss = loss.evaluate(&trial.coef, &mut trial.gradient);
             let mut change = trial.loss - point.loss;
             // Close to the optimum the difference is all rounding, but the gradients still tell.
-            if loss.family() == Family::Gaussian || change.abs() <= 1e-10 * point.loss.max(1e-3) {
+            if loss.is_quadratic() || change.abs() <= 1e-10 * point.loss.max(1e-3) {
                 let slopes = point.gradient.iter().zip(&trial.gradient).map(|(a, b)| 0.5 * (a + b));
                 change = slopes
                     .zip(&point.coef)

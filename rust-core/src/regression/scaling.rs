@@ -12,6 +12,7 @@ const FREE: Term = Term { l1: 0.0, l2: 0.0, lower: f64::NEG_INFINITY, upper: f64
 pub const PINNED: Term = Term { l1: 0.0, l2: 0.0, lower: 0.0, upper: 0.0 };
 
 /// Column 0 is the intercept.
+#[derive(Clone)]
 pub struct Scaling {
     /// Each column's penalty per unit of l1 and of l2 strength.
     pub terms: Vec<Term>,

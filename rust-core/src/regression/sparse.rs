@@ -68,9 +68,9 @@ impl SparseColumns {
         }
         // Side by side, four vectors cost one look-up for each entry.
         for (index, vectors) in vectors.chunks(4 * height).enumerate() {
-            let value = |i, k| vectors.get(k * height + i).copied().unwrap_or(0.0);
-            let rows: Vec<[f64; 4]> =
-                (0..height).map(|i| std::array::from_fn(|k| value(i, k))).collect();
+            let last = vectors.len() / height - 1;
+            let [a, b, c, d] = std::array::from_fn(|k| &vectors[k.min(last) * height..][..height]);
+            let rows: Vec<[f64; 4]> = (0..height).map(|i| [a[i], b[i], c[i], d[i]]).collect();
             self.correlate_rows(
                 columns,
                 &rows,

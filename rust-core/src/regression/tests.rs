@@ -75,7 +75,7 @@ fn assert_same(a: &Path, b: &Path) {
     }
 }
 
-/// Dense data go by moments, register tiles or the kernel, and sparse data by none of them.
+/// Dense and sparse data have their own moments, products, Hessians and ways to a near start.
 #[test]
 fn every_route_gives_the_same_path() {
     for family in FAMILIES {

@@ -66,11 +66,12 @@ impl WithSimd for Job<'_> {
     fn with_simd<S: Simd>(mut self, simd: S) {
         let mut first = 0;
         while first < self.1 {
-            // These shapes fill sixteen registers. Five vectors go as three and two.
+            // These shapes fill sixteen registers.
             first += match self.1 - first {
                 1 => self.run::<S, 6, 1>(simd, first),
                 2 => self.run::<S, 4, 2>(simd, first),
-                3 | 5 | 6 => self.run::<S, 3, 3>(simd, first),
+                3 | 6 => self.run::<S, 3, 3>(simd, first),
+                5 => self.run::<S, 2, 5>(simd, first),
                 _ => self.run::<S, 3, 4>(simd, first),
             };
         }

@@ -1,11 +1,14 @@
 //! The walk down the penalties: screen the columns, fit, and check the KKT conditions of the rest.
 
-use rayon::prelude::*;
+mod starts;
 
-use super::groups::{Groups, Point, largest};
+use super::groups::{Groups, Point};
+use super::lanes::LANES;
 use super::loss::Loss;
 use super::newton::{Newton, Tolerance};
 use super::scaling::{PINNED, Scaling, is_unpenalised};
+use super::selection::{Checkpoint, Selection};
+use super::sweep_rows::Rows;
 use super::{Family, Grid, Settings};
 use crate::penalty::Term;
 use crate::{Cancel, Result};
@@ -14,6 +17,7 @@ use crate::{Cancel, Result};
 const BATCH: usize = 8;
 /// The largest ratio of one fitted penalty to the next.
 const WIDEST_GAP: f64 = 2.0;
+
 /// The fit at one penalty, on the shifted data.
 #[derive(Clone)]
 pub struct Solution {
@@ -30,16 +34,15 @@ pub struct Walk<'a, L> {
     cancel: &'a Cancel,
     newton: Newton,
     pub scaling: Scaling,
-    selected: Vec<usize>,
-    /// Each selected column's place in `selected`.
-    slots: Vec<usize>,
+    sweep_rows: Rows,
+    /// A number of sweeps that was not enough.
+    too_few_sweeps: usize,
+    selection: Selection,
     groups: Groups,
     point: Point,
     /// The fit without penalised columns, and the loss without any.
     start: Solution,
     pub null_loss: f64,
-    /// The l1 strength at which each column would enter, as of the last check.
-    scores: Vec<f64>,
     /// The l1 strength at which the first column enters.
     entry: f64,
     /// The size of the gradient at the start, in comparable units.
@@ -54,11 +57,11 @@ impl<'a, L: Loss> Walk<'a, L> {
         let mut walk = Self {
             groups: Groups { width, terms: Vec::new(), units: Vec::new() },
             start: Solution { entries: Vec::new(), loss: 0.0, converged: true },
-            slots: vec![0; scaling.terms.len()],
+            selection: Selection::new(scaling.terms.len()),
+            sweep_rows: Rows::default(),
+            too_few_sweeps: 0,
             newton: Newton::default(),
             point: Point::default(),
-            selected: Vec::new(),
-            scores: Vec::new(),
             null_loss: 0.0,
             entry: 0.0,
             gradient_size: 0.0,
@@ -72,7 +75,7 @@ impl<'a, L: Loss> Walk<'a, L> {
     }
 
     fn fit_start(&mut self) -> Result<()> {
-        let (outputs, total) = (self.loss.outputs(), self.slots.len());
+        let (outputs, total) = (self.loss.outputs(), self.selection.total());
         self.select((0..total).collect());
         if self.settings.intercept {
             for (b, mean) in self.point.coef.iter_mut().zip(self.loss.response_means()) {
@@ -85,7 +88,7 @@ impl<'a, L: Loss> Walk<'a, L> {
         if self.scaling.terms[1..].iter().any(is_unpenalised) {
             let start = self.start.clone();
             self.select(
-                (0..self.slots.len())
+                (0..self.selection.total())
                     .filter(|&j| !L::SCREENS || j == 0 || is_unpenalised(&self.scaling.terms[j]))
                     .collect(),
             );
@@ -100,13 +103,13 @@ impl<'a, L: Loss> Walk<'a, L> {
             self.start = start;
         }
         let gradients = self.point.gradient.chunks(outputs);
-        self.scores = gradients
+        self.selection.scores = gradients
             .enumerate()
             .map(|(j, gradient)| self.scaling.score(j, gradient, self.groups.width))
             .collect();
         let rounding = 1e-12 * self.residual_size();
         for ((score, term), unit) in
-            self.scores.iter_mut().zip(&self.scaling.terms).zip(&self.scaling.units)
+            self.selection.scores.iter_mut().zip(&self.scaling.terms).zip(&self.scaling.units)
         {
             // A gradient that is only rounding error must not set the scale of the grid.
             if *score * term.l1 * unit <= rounding {
@@ -135,6 +138,35 @@ impl<'a, L: Loss> Walk<'a, L> {
 
     /// Fits descending penalties. Wide gaps are bridged, since a near start is a cheap one.
     pub fn solve(&mut self, alphas: &[f64]) -> Result<Vec<Solution>> {
+        self.solve_in_batches(alphas, BATCH)
+    }
+
+    /// Like [`Self::solve`], while a copy of this walk takes every other penalty.
+    pub fn solve_in_turns(&mut self, alphas: &[f64]) -> Result<Vec<Solution>>
+    where
+        L: Clone,
+    {
+        let mut partner = Self {
+            loss: self.loss.clone(),
+            newton: Newton::default(),
+            scaling: self.scaling.clone(),
+            sweep_rows: Rows::default(),
+            selection: self.selection.clone(),
+            groups: self.groups.clone(),
+            point: self.point.clone(),
+            start: self.start.clone(),
+            ..*self
+        };
+        let share = |walk: &mut Self, first| {
+            let own: Vec<f64> = alphas.iter().copied().skip(first).step_by(2).collect();
+            walk.solve_in_batches(&own, BATCH / 2).map(Vec::into_iter)
+        };
+        let (even, odd) = rayon::join(|| share(self, 0), || share(&mut partner, 1));
+        let mut shares = [even?, odd?];
+        Ok((0..alphas.len()).filter_map(|index| shares[index % 2].next()).collect())
+    }
+
+    fn solve_in_batches(&mut self, alphas: &[f64], batch: usize) -> Result<Vec<Solution>> {
         let (mut bridged, mut wanted) = (Vec::new(), Vec::new());
         let mut above = self.entry / self.settings.l1_ratio;
         for &alpha in alphas {
@@ -150,34 +182,45 @@ impl<'a, L: Loss> Walk<'a, L> {
             wanted.extend((0..steps as u32).rev().map(|step| step == 0));
             above = above.min(alpha);
         }
-        let solutions = self.descend(&bridged)?.into_iter().zip(wanted);
+        let solutions = self.descend(&bridged, batch)?.into_iter().zip(wanted);
         Ok(solutions.filter_map(|(solution, wanted)| wanted.then_some(solution)).collect())
     }
 
-    fn descend(&mut self, alphas: &[f64]) -> Result<Vec<Solution>> {
+    fn descend(&mut self, alphas: &[f64], batch: usize) -> Result<Vec<Solution>> {
         let mut solutions: Vec<Solution> = Vec::with_capacity(alphas.len());
-        // The fit that last failed the check: a warm start, and the columns not to lose.
-        let mut rejected: Option<Solution> = None;
+        // The fits from the last failed check on: warm starts, and the columns not to lose.
+        let mut rejected: Vec<Solution> = Vec::new();
         while solutions.len() < alphas.len() {
             let first = solutions.len();
-            self.screen(alphas[first], rejected.as_ref().or(solutions.last()), rejected.is_some());
-            let complete = self.selected.len() == self.slots.len();
-            let end = if complete { alphas.len() } else { alphas.len().min(first + BATCH) };
+            self.screen(alphas[first], rejected.first().or(solutions.last()), !rejected.is_empty());
+            let complete = self.selection.is_complete();
+            let end = if complete { alphas.len() } else { alphas.len().min(first + batch) };
+            let (mut swept, mut sizes) = (Vec::new().into_iter(), None);
             for index in first..end {
+                let retries = rejected.get(index - first..).unwrap_or_default();
+                if (index - first).is_multiple_of(LANES) {
+                    let ahead = &alphas[..end.min(index + LANES)];
+                    swept = self.sweep(ahead, &solutions, retries)?.into_iter();
+                    sizes = self.group_sizes(solutions.last().unwrap_or(&self.start));
+                }
                 let (l1, l2) = self.strengths(alphas[index]);
                 self.set_terms(|_, term| Term { l1: l1 * term.l1, l2: l2 * term.l2, ..term });
-                match rejected.take() {
-                    Some(solution) => self.load(&solution),
-                    None => self.extrapolate(&alphas[..=index], &solutions),
+                match (swept.next(), retries.first()) {
+                    (Some(coef), _) => self.point.coef = coef,
+                    (None, Some(solution)) if index == first => self.load(solution),
+                    _ => self.extrapolate(&alphas[..=index], &solutions),
                 }
-                solutions.push(self.minimise(self.tolerance(alphas[index]))?);
+                let tolerance = self.tolerance(alphas[index]);
+                if let Some(sizes) = sizes.as_mut().filter(|_| l1 > 0.0) {
+                    sizes.improve(&mut self.point.coef, &self.groups, tolerance, self.cancel)?;
+                }
+                solutions.push(self.minimise(tolerance)?);
                 if !complete {
                     self.loss.checkpoint(index - first);
                 }
             }
-            if !complete && let Some(failure) = self.check(&alphas[first..end]) {
-                rejected = solutions.drain(first + failure..).next();
-            }
+            let failure = if complete { None } else { self.check(&alphas[first..end]) };
+            rejected = failure.map_or_else(Vec::new, |step| solutions.split_off(first + step));
         }
         Ok(solutions)
     }
@@ -190,7 +233,7 @@ impl<'a, L: Loss> Walk<'a, L> {
         };
         let columns =
             solutions.iter().flat_map(|solution| &solution.entries).map(|entry| entry.0 / outputs);
-        self.select(if L::SCREENS { columns.collect() } else { self.selected.clone() });
+        self.select(if L::SCREENS { columns.collect() } else { self.selection.columns.clone() });
         let mut refits: Vec<Solution> = Vec::with_capacity(solutions.len());
         for (index, solution) in solutions.iter().enumerate() {
             let support = groups_of(solution);
@@ -238,7 +281,7 @@ impl<'a, L: Loss> Walk<'a, L> {
         )?;
         let outputs = self.loss.outputs();
         let mut entries = Vec::with_capacity(self.point.coef.iter().filter(|b| **b != 0.0).count());
-        for (coef, j) in self.point.coef.chunks_exact(outputs).zip(&self.selected) {
+        for (coef, j) in self.point.coef.chunks_exact(outputs).zip(&self.selection.columns) {
             entries.extend((j * outputs..).zip(coef.iter().copied()).filter(|(_, b)| *b != 0.0));
         }
         Ok(Solution { entries, loss: self.point.loss, converged })
@@ -248,136 +291,49 @@ impl<'a, L: Loss> Walk<'a, L> {
     fn set_terms(&mut self, term_of: impl Fn(usize, Term) -> Term) {
         let per_column = self.loss.outputs() / self.groups.width;
         self.groups.terms.clear();
-        for &j in &self.selected {
+        for &j in &self.selection.columns {
             self.groups.terms.extend(
                 (0..per_column).map(|k| term_of(j * per_column + k, self.scaling.terms[j])),
             );
         }
     }
 
-    fn select(&mut self, mut columns: Vec<usize>) {
+    fn select(&mut self, columns: Vec<usize>) {
         let outputs = self.loss.outputs();
-        let members = &mut self.newton.exact.members;
-        columns.push(0);
-        columns.extend(members.iter().map(|variable| self.selected[variable / outputs]));
-        columns.sort_unstable();
-        columns.dedup();
-        columns.iter().enumerate().for_each(|(slot, &j)| self.slots[j] = slot);
-        for variable in members {
-            *variable =
-                self.slots[self.selected[*variable / outputs]] * outputs + *variable % outputs;
-        }
-        self.loss.select(&columns);
-        let per_column = outputs / self.groups.width;
+        self.selection.set(columns, &mut self.newton.exact.members, outputs);
+        let (columns, per_column) = (&self.selection.columns, outputs / self.groups.width);
+        self.loss.select(columns);
         self.groups.units = columns
             .iter()
             .flat_map(|&j| std::iter::repeat_n(self.scaling.units[j], per_column))
             .collect();
         self.point.coef = vec![0.0; columns.len() * outputs];
-        self.selected = columns;
+        self.set_terms(|_, term| term);
     }
 
     /// Selects the columns in the model and the likeliest to join them within a batch.
     fn screen(&mut self, alpha: f64, current: Option<&Solution>, retry: bool) {
-        let (outputs, total) = (self.loss.outputs(), self.slots.len());
-        let mut columns: Vec<_> =
-            current.unwrap_or(&self.start).entries.iter().map(|entry| entry.0 / outputs).collect();
+        if !L::SCREENS || self.strengths(alpha).0 == 0.0 {
+            return self.select((0..self.selection.total()).collect());
+        }
+        let (entries, outputs) = (&current.unwrap_or(&self.start).entries, self.loss.outputs());
+        let mut columns: Vec<_> = entries.iter().map(|entry| entry.0 / outputs).collect();
         columns.dedup();
-        let spare = 64 + columns.len() / 2 + total / 64;
+        let support = columns.len();
         // A retry keeps what it had, so that it cannot go round in circles.
         if retry {
-            columns.clone_from(&self.selected);
+            columns.clone_from(&self.selection.columns);
         }
-        if !L::SCREENS || self.strengths(alpha).0 == 0.0 || 4 * (columns.len() + spare) > 3 * total
-        {
-            return self.select((0..total).collect());
-        }
-        let mut candidates: Vec<(f64, usize)> = self.scores.iter().copied().zip(0..).collect();
-        columns.iter().for_each(|&j| candidates[j].0 = -1.0);
-        columns.extend(largest(candidates, spare));
-        columns.extend((0..total).filter(|&j| is_unpenalised(&self.scaling.terms[j])));
-        self.select(columns);
+        self.select(self.selection.widen(columns, support, &self.scaling));
     }
 
-    /// Scores every column at the checkpoints, and finds the first at which one was wrongly left out.
+    /// The first of the fits just made that wrongly left out a column.
     fn check(&mut self, alphas: &[f64]) -> Option<usize> {
-        let outputs = self.loss.outputs();
-        let strengths: Vec<f64> = alphas.iter().map(|&alpha| self.strengths(alpha).0).collect();
-        let tolerances: Vec<f64> =
-            alphas.iter().map(|&alpha| self.tolerance(alpha).wanted).collect();
-        let (last, width_root) = (alphas.len() - 1, (self.groups.width as f64).sqrt());
-        let mut scores = std::mem::take(&mut self.scores);
-        let chunk = (scores.len() / 8).clamp(32, 2048);
-        let check_chunk = |(index, scores): (usize, &mut [f64])| {
-            let columns: Vec<usize> = (index * chunk..).take(scores.len()).collect();
-            let gradients = self.loss.gradients(&columns);
-            let mut failure = usize::MAX;
-            for ((j, gradients), out) in
-                columns.into_iter().zip(gradients.chunks(alphas.len() * outputs)).zip(scores)
-            {
-                let (selected, size) = (
-                    self.selected.get(self.slots[j]) == Some(&j),
-                    self.scaling.terms[j].l1 * self.scaling.units[j],
-                );
-                let mut worst = 0.0f64;
-                // Most columns are too far from entering to need a look at every checkpoint.
-                let distant = gradients
-                    .iter()
-                    .all(|g| g.abs() * width_root < self.scaling.terms[j].l1 * strengths[last]);
-                for (step, gradient) in
-                    gradients.chunks(outputs).enumerate().skip(if distant { last } else { 0 })
-                {
-                    *out = self.scaling.score(j, gradient, self.groups.width);
-                    if !selected && (*out - strengths[step]) * size > tolerances[step] {
-                        failure = failure.min(step);
-                        worst = worst.max(*out + strengths[0]);
-                    }
-                }
-                // A violator outranks every column that is merely close.
-                *out = out.max(worst);
-            }
-            failure
+        let checkpoint = |&alpha: &f64| Checkpoint {
+            strength: self.strengths(alpha).0,
+            tolerance: self.tolerance(alpha).wanted,
         };
-        let failure = scores.par_chunks_mut(chunk).enumerate().map(check_chunk).min();
-        self.scores = scores;
-        failure.filter(|&step| step < alphas.len())
-    }
-
-    fn load(&mut self, solution: &Solution) {
-        self.point.coef.fill(0.0);
-        self.add(solution, 1.0, false);
-    }
-
-    fn add(&mut self, solution: &Solution, factor: f64, only_support: bool) {
-        let outputs = self.loss.outputs();
-        let complete = self.selected.len() == self.slots.len();
-        for &(index, value) in &solution.entries {
-            let (j, k) = if outputs == 1 { (index, 0) } else { (index / outputs, index % outputs) };
-            if complete || self.selected.get(self.slots[j]) == Some(&j) {
-                let b = &mut self.point.coef[self.slots[j] * outputs + k];
-                if !only_support || *b != 0.0 {
-                    *b += factor * value;
-                }
-            }
-        }
-    }
-
-    /// Starts the fit at the last of `alphas` on the line through the two solutions before it.
-    fn extrapolate(&mut self, alphas: &[f64], solutions: &[Solution]) {
-        let ([.., a, b, c], [.., older, last]) = (alphas, solutions) else {
-            return self.load(&solutions.last().unwrap_or(&self.start).clone());
-        };
-        self.load(last);
-        // The lasso is piecewise linear in the penalty; logits grow with its logarithm.
-        let ratio = match self.loss.family() {
-            Family::Gaussian => (c - b) / (b - a),
-            _ => (c / b).ln() / (b / a).ln(),
-        };
-        if ratio.abs() <= 2.0 {
-            let heading = self.point.coef.clone();
-            self.point.coef.iter_mut().for_each(|b| *b *= 1.0 + ratio);
-            self.add(older, -ratio, true);
-            self.groups.confine(&mut self.point.coef, Some(&heading));
-        }
+        let checkpoints: Vec<_> = alphas.iter().map(checkpoint).collect();
+        self.selection.check(&self.loss, &self.scaling, self.groups.width, &checkpoints)
     }
 }
