@@ -19,14 +19,14 @@ link-citations: true
 tbl-colwidths: false
 reference-doc: chapters/style/reference.docx
 filters:
+  - { path: chapters/style/early.lua, at: pre-ast }
   - { path: chapters/style/conditions.lua, at: pre-ast }
   - { path: chapters/style/thesis.lua, at: pre-quarto }
   - { path: chapters/style/authors.lua, at: pre-quarto }
 
 format:
   html:
-    echo: true
-    code-fold: true
+    echo: true # early.lua folds the code
     code-copy: false
     code-overflow: wrap
     toc: true

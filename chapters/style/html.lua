@@ -35,6 +35,11 @@ function html.equation(id, number, math)
   return { pandoc.Div(parts, { id = id, class = "equation" }) }
 end
 
+function html.folded(summary, code)
+  local opening = ('<details class="code-fold"><summary>%s</summary>'):format(summary)
+  return { pandoc.RawBlock("html", opening), code, pandoc.RawBlock("html", "</details>") }
+end
+
 html.continued = pandoc.Para
 
 function html.title_page(div)

@@ -1,6 +1,7 @@
 //! The numerical core of mixlasso: penalised regression paths and mixture EM.
 
 mod error;
+mod memory;
 pub mod mixture;
 pub mod penalty;
 pub mod quadratic;

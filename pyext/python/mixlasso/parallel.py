@@ -1,5 +1,6 @@
 """Independent tasks (outer folds, subsamples, simulations), run through joblib."""
 
+import gc
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
@@ -37,7 +38,12 @@ def use_processes() -> parallel_config:
 
     Starting them takes seconds, which a whole report wins back on the tasks that hold the GIL.
     """
-    return parallel_config("loky")
+    return parallel_config("loky", initializer=collect_garbage_rarely)
+
+
+def collect_garbage_rarely() -> None:
+    """For the report's own processes, which would spend a twentieth of their time on it."""
+    gc.set_threshold(100_000)
 
 
 def stop_processes() -> None:

@@ -54,12 +54,13 @@ pub fn softmax(scores: &mut Mat<f64>, log_totals: &mut [f64], scratch: &mut [f64
             }
             log_totals.fill(0.0);
             for k in 0..scores.ncols() {
-                let column = scores.col_as_slice_mut(k).iter_mut();
-                for ((score, peak), total) in column.zip(&*peaks).zip(&mut *log_totals) {
-                    // Products of these must not become subnormal, which is very slow.
-                    *score = simd::inline::exp((*score - peak).max(-200.0));
-                    *total += *score;
+                let column = scores.col_as_slice_mut(k);
+                // Products of these must not become subnormal, which is very slow.
+                column.iter_mut().zip(&*peaks).for_each(|(s, peak)| *s = (*s - peak).max(-200.0));
+                for score in &mut *column {
+                    *score = simd::inline::exp(*score);
                 }
+                simd::inline::axpy(1.0, column, log_totals);
             }
             log_totals.iter_mut().for_each(|total| *total = total.recip());
             for k in 0..scores.ncols() {

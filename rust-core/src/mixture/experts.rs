@@ -3,7 +3,7 @@
 use faer::Mat;
 
 use super::em::Components;
-use super::rows::{Entry, Gram, Rows};
+use super::rows::{Entry, Gram, Rows, keep_above};
 use crate::quadratic::{Problem, Solver};
 use crate::simd;
 
@@ -52,7 +52,7 @@ impl<'a> Experts<'a> {
             rows,
             settings,
             solver: Solver::new(),
-            entries: Vec::new(),
+            entries: vec![(0, 0.0); rows.count()],
             sums: Gram::default(),
             covariance: Vec::new(),
             cross: Vec::new(),
@@ -88,9 +88,8 @@ impl<'a> Experts<'a> {
     /// The slopes and intercept given sigma, then sigma given them.
     fn update_one(&mut self, k: usize, mass: &[f64]) -> bool {
         let rows = self.rows;
-        self.entries.clear();
-        self.entries.extend(mass.iter().copied().enumerate().filter(|entry| entry.1 > NEGLIGIBLE));
-        rows.gram(&self.entries, &mut self.sums);
+        let count = keep_above(mass.iter().copied().enumerate(), NEGLIGIBLE, &mut self.entries);
+        rows.gram(&self.entries[..count], &mut self.sums);
         let size = self.sums.at(0, 0);
         if size < self.settings.min_size {
             return false;

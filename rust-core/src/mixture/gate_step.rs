@@ -1,11 +1,11 @@
-//! The softmax gate's proximal Newton step, for at most 64 components.
+//! The softmax gate's proximal Newton step.
 //!
 //! Its Hessian may be rough, since the gate keeps only steps that raise the objective.
 
 use faer::Mat;
 
 use super::gate::GatePenalty;
-use super::rows::{Entry, Gram, Rows};
+use super::rows::{Entry, Gram, Rows, keep_above};
 use crate::quadratic::{Problem, Solver};
 use crate::simd;
 
@@ -30,7 +30,8 @@ pub struct NewtonStep {
     l1: Vec<f64>,
     l2: Vec<f64>,
     pairs: Vec<Vec<Entry>>,
-    likely: Vec<u64>,
+    likely: Vec<Entry>,
+    found: Vec<Entry>,
     sums: Gram,
     solver: Solver,
 }
@@ -107,23 +108,17 @@ impl NewtonStep {
         let components = probabilities.ncols();
         self.pairs.resize_with(components * components, Vec::new);
         self.pairs.iter_mut().for_each(Vec::clear);
-        // Each row's likely components among those seen so far, as bits.
-        self.likely.clear();
-        self.likely.resize(rows.count(), 0);
+        self.likely.resize(rows.count(), (0, 0.0));
+        self.found.resize(rows.count(), (0, 0.0));
         for k in 0..components {
-            for (i, &first) in probabilities.col_as_slice(k).iter().enumerate() {
-                if first > cutoff {
-                    let mut earlier = self.likely[i];
-                    self.likely[i] |= 1 << k;
-                    while earlier != 0 {
-                        let l = earlier.trailing_zeros() as usize;
-                        earlier &= earlier - 1;
-                        let product = first * probabilities[(i, l)];
-                        if product > cutoff {
-                            self.pairs[k * components + l].push((i, rows.weights[i] * product));
-                        }
-                    }
-                }
+            let own = probabilities.col_as_slice(k).iter().copied().enumerate();
+            let count = keep_above(own, cutoff, &mut self.likely);
+            for l in 0..k {
+                let other = probabilities.col_as_slice(l);
+                let products = self.likely[..count].iter().map(|&(i, own)| (i, own * other[i]));
+                let kept = keep_above(products, cutoff, &mut self.found);
+                let weighted = self.found[..kept].iter().map(|&(i, p)| (i, rows.weights[i] * p));
+                self.pairs[k * components + l].extend(weighted);
             }
         }
     }

@@ -4,6 +4,8 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use pulp::{Arch, Simd, WithSimd};
 
+use crate::memory::Aligned;
+
 /// Rows are padded to a multiple of this, which holds two vectors of any instruction set's tile.
 const PAD: usize = 8;
 /// A block of this many rows stays in the first-level cache while its tiles are summed.
@@ -13,10 +15,20 @@ const MOST_FOR_ONE_THREAD: usize = 4096;
 /// A row number and its weight in a sum.
 pub type Entry = (usize, f64);
 
+/// Writes the entries whose weight exceeds `cutoff` to the front of `out`, and counts them. It has
+/// no branch, since the processor could not foresee one.
+#[inline]
+pub fn keep_above(entries: impl Iterator<Item = Entry>, cutoff: f64, out: &mut [Entry]) -> usize {
+    entries.fold(0, |count, entry| {
+        out[count] = entry;
+        count + usize::from(entry.1 > cutoff)
+    })
+}
+
 /// Each row is `[1, x, y]`. Coefficient vectors follow it: the intercept, then one slope per column.
 pub struct Rows {
     by_column: Mat<f64>,
-    by_row: Vec<f64>,
+    by_row: Aligned,
     pub weights: Vec<f64>,
     /// The positions in a row that the experts may use, ascending.
     pub expert_terms: Vec<usize>,
@@ -49,7 +61,7 @@ impl Rows {
         gate_terms: Vec<usize>,
     ) -> Self {
         let stride = by_column.ncols().next_multiple_of(PAD);
-        let mut by_row = vec![0.0; stride * by_column.nrows()];
+        let mut by_row = Aligned::zeros(stride * by_column.nrows());
         for j in 0..by_column.ncols() {
             for (row, &value) in by_row.chunks_exact_mut(stride).zip(by_column.col_as_slice(j)) {
                 row[j] = value;
@@ -111,7 +123,9 @@ impl Rows {
         gram.stride = self.stride();
         gram.sums.clear();
         gram.sums.resize(gram.stride * gram.stride, 0.0);
-        gram.block.resize(gram.block.len().max(2 * entries.len().min(BLOCK) * gram.stride), 0.0);
+        if gram.block.len() < 2 * BLOCK * gram.stride {
+            gram.block = Aligned::zeros(2 * BLOCK * gram.stride);
+        }
         Arch::new().dispatch(OuterProducts { rows: &self.by_row, entries, gram });
     }
 }
@@ -122,7 +136,7 @@ pub struct Gram {
     pub(super) stride: usize,
     /// The lower triangle, row by row.
     pub(super) sums: Vec<f64>,
-    block: Vec<f64>,
+    block: Aligned,
 }
 
 impl Gram {

@@ -7,9 +7,9 @@ use faer::MatRef;
 use rayon::prelude::*;
 
 use super::data::{Data, Matrix, Shifts};
-use super::memory::{Aligned, LINE};
 use super::sparse::SparseColumns;
 use super::tiles::Columns;
+use crate::memory::{Aligned, LINE};
 use crate::simd::{self, inline};
 
 /// Under this many multiply-adds, waking another thread costs more than it saves.

@@ -10,11 +10,11 @@ use faer::{Mat, MatMut, MatRef, Side};
 
 use super::groups::{Groups, Point, inner, length};
 use super::loss::Smooth;
-use super::memory::Aligned;
 use super::moments::add_gram;
 use super::newton::{Newton, Tolerance};
 use super::scaling::PINNED;
 use super::tiles::Columns;
+use crate::memory::Aligned;
 use crate::penalty::Term;
 use crate::{Cancel, Result, simd};
 

@@ -5,9 +5,9 @@ use faer::{Mat, MatMut, MatRef};
 use super::Family;
 use super::data::{Transposed, is_tall_sparse};
 use super::design::SPARSE_COST;
-use super::memory::Aligned;
 use super::moments::{add_gram, sum_symmetric};
 use super::part::{Part, sum_parts};
+use crate::memory::Aligned;
 use crate::simd;
 
 /// A matrix product does this many multiply-adds in the time of one with a vector.

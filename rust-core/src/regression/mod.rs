@@ -19,7 +19,6 @@ mod job;
 mod kernel;
 mod lanes;
 mod loss;
-mod memory;
 mod moments;
 mod newton;
 mod part;

@@ -7,7 +7,7 @@ use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
 use super::data::{Data, Matrix, Shifts, Sparse, Split, require_finite};
-use super::memory::{LINE, prefetch};
+use crate::memory::{LINE, prefetch};
 use crate::{Cancel, Error, Result, simd};
 
 /// Rows gathered at a time: enough for the product to run at full speed, few enough for the cache.

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::design::{Block, PARALLEL_WORK};
-use super::memory::Aligned;
+use crate::memory::Aligned;
 use crate::simd;
 
 /// One fit's state on one block, with a vector per output.

@@ -7,14 +7,14 @@ use super::data::is_tall_sparse;
 use super::design::Block;
 use super::group_sizes::Whitened;
 use super::loss::{Layout, Loss, Smooth};
-use super::memory::Aligned;
 use super::part::{Part, sum_parts};
 use super::sweep_rows::SparseRows;
 use super::{Family, hessian};
+use crate::memory::Aligned;
 use crate::simd;
 
 /// Beyond this many rows for each response, factoring a matrix of rows by rows costs too much.
-const FEW_ROWS: usize = 100;
+const FEW_ROWS: usize = 64;
 
 #[derive(Clone)]
 pub struct RowLoss<'a> {

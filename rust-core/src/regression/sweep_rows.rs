@@ -2,8 +2,8 @@
 
 use super::Family;
 use super::lanes::Lanes;
-use super::memory::prefetch;
 use super::sparse::SparseColumns;
+use crate::memory::prefetch;
 
 /// Consecutive rows of data with one output.
 pub struct SparseRows<'a> {

@@ -6,7 +6,7 @@ use std::array::from_fn;
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::memory::prefetch;
+use crate::memory::prefetch;
 
 /// Columns that meet every vector before the next ones are read, so that they are read once.
 const STRIPE: usize = 48;

@@ -7,14 +7,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ..inference.bimodality import (
-    UNIFORM_COEFFICIENT,
-    Bimodality,
-    Density,
-    bimodality,
-    dip_test,
-    kernel_density,
-)
+from ..inference.bimodality import UNIFORM_COEFFICIENT, Bimodality, bimodality, dip_test
+from ..inference.density import Density, kernel_density
 from .run import Run, step
 from .verdicts import reaches
 

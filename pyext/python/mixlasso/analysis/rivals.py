@@ -15,7 +15,8 @@ PAIRED_COLUMNS = 20  # interactions and powers use the strongest columns, to bou
 POWERED_COLUMNS = 8
 DEGREE = 3
 FOREST_TREES = 100
-BOOSTING_TREES = 1000
+BOOSTING_TREES = 400
+BOOSTING_RATE = 0.2
 BOOSTING_DEPTH = 5
 BOOSTING_PATIENCE = 50  # rounds without a gain after which boosting on histograms stops
 MANY_CELLS = 10_000  # past this, exact splits would take boosting minutes
@@ -38,7 +39,7 @@ def predict_rivals(training: Training, X: pd.DataFrame) -> tuple[dict[Model, np.
     for model, trees in _ensembles(coded, training.settings.seed).items():
         # Trees work in single precision with absolute tolerances, so they get y in standard units.
         centre, scale = training.y.mean(), training.y.std() or 1.0
-        # Otherwise every one of the thousand trees checks its arguments again.
+        # Otherwise every one of the trees checks its arguments again.
         with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
             trees.fit(coded, (training.y - centre) / scale)
         predictions[model] = centre + scale * trees.predict(_coded(training, X))
@@ -104,17 +105,15 @@ def _ensembles(coded: np.ndarray, seed: int) -> dict[Model, Any]:
     forest = ensemble.RandomForestRegressor(
         FOREST_TREES, max_samples=min(rows, MANY_ROWS), n_jobs=1, **shared
     )
+    shared |= {"learning_rate": BOOSTING_RATE, "max_depth": BOOSTING_DEPTH}
     if needs_histograms(rows, variables):
         boosting = ensemble.HistGradientBoostingRegressor(
             max_iter=BOOSTING_TREES,
-            max_depth=BOOSTING_DEPTH,
             min_samples_leaf=5,
             early_stopping=True,
             n_iter_no_change=BOOSTING_PATIENCE,
             **shared,
         )
     else:
-        boosting = ensemble.GradientBoostingRegressor(
-            n_estimators=BOOSTING_TREES, max_depth=BOOSTING_DEPTH, **shared
-        )
+        boosting = ensemble.GradientBoostingRegressor(n_estimators=BOOSTING_TREES, **shared)
     return {Model.FOREST: forest, Model.BOOSTING: boosting}

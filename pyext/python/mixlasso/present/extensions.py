@@ -60,6 +60,7 @@ class ExtensionsSection(ModelSection):
             "forest": rivals.FOREST_TREES,
             "boosting": rivals.BOOSTING_TREES,
             "depth": rivals.BOOSTING_DEPTH,
+            "rate": rivals.BOOSTING_RATE,
             "rows": rivals.MANY_ROWS,
             "variables": rivals.MANY_VARIABLES,
         }

@@ -7,7 +7,6 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import platformdirs
@@ -17,8 +16,6 @@ from mixlasso.data.sample import Sample
 from mixlasso.data.study import STUDY_VARIABLE, Study
 from mixlasso.errors import InputError
 from mixlasso.models.saving import save_model
-from mixlasso.parallel import run_tasks, stop_processes, use_processes
-from mixlasso.present.figure import Figure
 from mixlasso.present.section import Section
 from mixlasso.present.table import Table
 from mixlasso.report import quarto
@@ -80,8 +77,7 @@ def _build(
         # Computed here, results show progress and may use a cluster. Quarto finds them cached.
         tell("Computing the results")
         _export(report.run.sample, sections, draft, prefix)
-        figures = _drawn(report, sections)
-        stop_processes()
+        figures = report.draw_figures(sections)
         for figure in figures:
             _copy(figure, draft / f"{prefix}figures" / figure.name)
         # Quarto takes formats in turn on one core, so each gets a project of its own.
@@ -116,25 +112,6 @@ def _export(sample: Sample, sections: Sequence[Section], draft: Path, prefix: st
         for name, model in section.models().items():
             (draft / f"{prefix}models").mkdir(exist_ok=True)
             save_model(model, draft / f"{prefix}models" / f"{name}.json")
-
-
-def _drawn(report: Report, sections: Sequence[Section]) -> list[Path]:
-    """The cached files of the figures. Several sections are drawn side by side."""
-    waiting = [s.name for s in sections if not all(f.path.exists() for f in _figures(s))]
-    if len(waiting) > 1:
-        draw = partial(_draw, report.run.sample, report.lang.code, _cache_home())
-        with use_processes():  # not a cluster's, whose files would be elsewhere
-            run_tasks(draw, waiting, progress="Drawing")
-    return [figure.file() for section in sections for figure in _figures(section)]
-
-
-def _draw(sample: Sample, lang: str, home: Path, section: str) -> None:
-    for figure in _figures(Report(sample, lang, home).section(section)):
-        figure.file()
-
-
-def _figures(section: Section) -> list[Figure]:
-    return [item for item in section.floats() if isinstance(item, Figure)]
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -7,8 +7,8 @@ import os
 import pkgutil
 import sys
 import warnings
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from ..data.sample import Sample, load_sample
 from ..data.study import default_study
 from ..language.language import Language
 from ..language.markdown import Markdown, escape
-from ..parallel import use_processes
+from ..parallel import collect_garbage_rarely, run_tasks, stop_processes, use_processes
 from ..present.figure import Figure
 from ..present.section import Section
 from ..present.table import Table
@@ -39,7 +39,7 @@ class Report:
     def __init__(self, sample: Sample, lang: str = "id", project: Path = Path()) -> None:
         self.lang = Language(lang)
         self.study = sample.study
-        self._folder = project / cache.FOLDER
+        self._project, self._folder = project, project / cache.FOLDER
         self.run = Run(sample, Path(os.environ.get("MIXLASSO_CACHE") or self._folder))
         self._sections: dict[str, Any] = {}
 
@@ -69,6 +69,21 @@ class Report:
         names = (module.name for module in pkgutil.iter_modules(present.__path__))
         found = (self.section(name) for name in names if _presenter(name))
         return (section for section in found if isinstance(section, Section))
+
+    def draw_figures(self, sections: Sequence[Section]) -> list[Path]:
+        """The files of these sections' figures. Those still missing are drawn on every core."""
+        waiting = [s.name for s in sections if not all(f.path.exists() for f in _figures(s))]
+        if len(waiting) > 1:
+            draw = partial(_draw, self.run.sample, self.lang.code, self._project)
+            with use_processes():  # not a cluster's, whose files would be elsewhere
+                run_tasks(draw, waiting, progress="Drawing")
+        stop_processes()
+        return [figure.file() for section in sections for figure in _figures(section)]
+
+    def work_ahead(self) -> None:
+        """On a first render, compute and draw everything now. Cells would draw on one core."""
+        if not self._figures.exists():
+            self.draw_figures(list(self.sections()))
 
     def title_page(self, title: str | None = None) -> Markdown:
         """The first page, with the study's facts for `conditions.lua`."""
@@ -122,6 +137,7 @@ def open_report() -> Report:
     warnings.filterwarnings(
         "ignore", "IProgress not found"
     )  # tqdm misses widgets that we never use
+    collect_garbage_rarely()
     use_processes()
     document = json.loads(Path(os.environ["QUARTO_EXECUTE_INFO"]).read_text("utf-8"))
     report = Report(load_sample(default_study()), document["format"]["metadata"]["lang"])
@@ -131,6 +147,15 @@ def open_report() -> Report:
     for kind in (str, int, float, np.number, np.bool_, list, tuple, type(None)):
         formatter.for_type(kind, report.markdown)
     return report
+
+
+def _draw(sample: Sample, lang: str, project: Path, section: str) -> None:
+    for figure in _figures(Report(sample, lang, project).section(section)):
+        figure.file()
+
+
+def _figures(section: Section) -> list[Figure]:
+    return [item for item in section.floats() if isinstance(item, Figure)]
 
 
 def _presenter(name: str) -> type[Section] | None:

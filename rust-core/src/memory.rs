@@ -32,6 +32,7 @@ fn prefer_huge_pages(values: &mut [f64]) {
 }
 
 /// Zeros that start on a cache line.
+#[derive(Default)]
 pub struct Aligned {
     values: Vec<f64>,
     start: usize,
