@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 from platformdirs import user_cache_path
 
-from benchmarks.job import Job, Values
+from benchmarks.job import Job, Peer, Values
 from benchmarks.jobs.diagnostics import regression
 from mixlasso import MixtureLasso, read_table, save_model
 from mixlasso.data.study import default_study
@@ -103,7 +103,8 @@ def read(folder: str) -> Values:
 def jobs(scale: float) -> Iterator[Job]:
     job = partial(Job, goal=None, once=True)
     yield Job("mixlasso --help", dict, start, baseline=("target", 0.3), goal=1)
-    yield Job("import LassoCV", dict, import_lasso, goal=None)
+    peer = Peer("scikit-learn", "with_sklearn:import_lasso")
+    yield Job("import LassoCV", dict, import_lasso, [peer], goal=None)
     yield Job(
         "mixlasso report, default", dict, default_report, baseline=("target", 60), goal=1, once=True
     )
@@ -113,8 +114,10 @@ def jobs(scale: float) -> Iterator[Job]:
     yield job(name, warm, render_html, baseline=("target", 20), goal=1)
     yield job("mixlasso pls 768 x 14", partial(table, 768, 14), short_pls)
     many = max(768, int(100_000 * scale))
-    yield job(f"read_table {many:,} x 31", partial(table, many, 30), read)
-    yield job(f"mixlasso predict {many:,} x 30", partial(table, many, 30), predict)
+    peer = Peer("pandas", "with_pandas:read")
+    yield Job(f"read_table {many:,} x 31", partial(table, many, 30), read, [peer], goal=None)
+    peer = Peer("pandas reads and prints", "with_pandas:read_and_print")
+    yield job(f"mixlasso predict {many:,} x 30", partial(table, many, 30), predict, [peer])
     for rows, columns in dict.fromkeys([(768, 14), (max(768, int(7_680 * scale)), 14), (many, 30)]):
         yield job(
             f"mixlasso report {rows:,} x {columns}", partial(table, rows, columns), own_report

@@ -41,4 +41,5 @@ def jobs(scale: float) -> Iterator[Job]:
         yield Job(f"collinearity {size}", data, vif, [peer], vif_error)
         peer = Peer("statsmodels", "with_statsmodels:residual_tests")
         yield Job(f"ols_diagnostics {size}", data, residual_tests, [peer])
-        yield Job(f"bimodality {rows:,}", data, modes, goal=None)
+        peer = Peer("scikit-learn", "with_sklearn:modes")
+        yield Job(f"bimodality {rows:,}", data, modes, [peer], goal=None)

@@ -112,10 +112,12 @@ def jobs(scale: float) -> Iterator[Job]:
         goal=100,
         once=True,
     )
+    # A default fit also chooses K and both penalties; flexmix is given K, and one start.
     for count, columns in ((2000, 10), (20_000, 10), (200_000, 10), (2000, 100)):
         name = f"mixture default fit, {rows(count):,} x {columns}"
         data = partial(regimes, rows(count), columns)
-        yield Job(name, data, default_fit, error=log_loss, goal=None, once=True)
+        yield Job(name, data, default_fit, flexmix, log_loss, goal=None, once=True)
+    formula = [Peer("the mean in NumPy", "with_numpy:mixture_mean")]
     for task in (predict, intervals):
         name = f"mixture {task.__name__}, {rows(10**6):,} x 20"
-        yield Job(name, partial(regimes, rows(10**6), 20), task, goal=None)
+        yield Job(name, partial(regimes, rows(10**6), 20), task, formula, goal=None)

@@ -1,6 +1,9 @@
-"""The public functions that have no peer doing the same job, at a small and a large size."""
+"""The smaller public functions, at a small and a large size.
 
-from collections.abc import Callable, Iterator
+Those built on scikit-learn or statsmodels have no goal: their baseline is that library's own call.
+"""
+
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -8,7 +11,7 @@ import numpy as np
 
 import mixlasso
 
-from ..job import Job, Values
+from ..job import Job, Peer, Values
 from .diagnostics import regression
 
 
@@ -22,7 +25,7 @@ def lars_fraction_cv(X: Any, y: Any) -> Values:
 
 
 def compare_models(X: Any, y: Any) -> Values:
-    mixlasso.compare_models(X, y, repeats=1)
+    mixlasso.compare_models(X, y, models=["ols", "lasso", "pls"], cv=5, inner_cv=5, repeats=1)
     return {}
 
 
@@ -31,20 +34,30 @@ def one_sided_hp_filter(y: Any, **_: Any) -> Values:
     return {}
 
 
-def binomial_mixture(y: Any, **_: Any) -> Values:
-    return {"probs": mixlasso.BinomialMixture().fit(np.clip(y + 3, 0, 10).round(), 10).probs_}
+def coins(rows: int) -> Values:
+    rng = np.random.default_rng(rows)
+    return {"heads": rng.binomial(10, rng.choice([0.3, 0.7], rows)).astype(float), "tosses": 10}
+
+
+def binomial_mixture(heads: Any, tosses: int) -> Values:
+    return {"log_likelihood": mixlasso.BinomialMixture().fit(heads, tosses).log_likelihood_}
+
+
+def coin_loss(data: Values, result: Values) -> float:
+    return -float(np.squeeze(result["log_likelihood"])) / len(data["heads"])
 
 
 def jobs(scale: float) -> Iterator[Job]:
-    tasks: list[Callable[..., Values]] = [
-        stability_selection,
-        lars_fraction_cv,
-        compare_models,
-        one_sided_hp_filter,
-        binomial_mixture,
-    ]
-    for task in tasks:
-        for rows in (2000, max(2001, int(20_000 * scale))):
-            yield Job(
-                f"{task.__name__} {rows:,} x 20", partial(regression, rows, 20), task, goal=None
-            )
+    for rows in (2000, max(2001, int(20_000 * scale))):
+        data = partial(regression, rows, 20)
+        for task, library, module, goal in (
+            (stability_selection, "scikit-learn", "with_sklearn", 2),
+            (compare_models, "scikit-learn", "with_sklearn", 2),
+            (lars_fraction_cv, "scikit-learn", "with_sklearn", None),
+            (one_sided_hp_filter, "statsmodels", "with_statsmodels", None),
+        ):
+            peer = Peer(library, f"{module}:{task.__name__}")
+            yield Job(f"{task.__name__} {rows:,} x 20", data, task, [peer], goal=goal)
+        peer = Peer("flexmix", "flexmix.R:coins", "r")
+        name = f"binomial_mixture {rows:,}"
+        yield Job(name, partial(coins, rows), binomial_mixture, [peer], coin_loss)

@@ -23,3 +23,7 @@ def residual_tests(X: Any, y: Any) -> Any:
     diptest.diptest(fit.resid)
     sm.nonparametric.KDEUnivariate(fit.resid).fit(gridsize=512)
     return {"cooks": fit.get_influence().cooks_distance[0]}
+
+
+def one_sided_hp_filter(y: Any, **_: Any) -> None:
+    sm.tsa.UnobservedComponents(y, "smooth trend").filter([1, 1 / 1600])

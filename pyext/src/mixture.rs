@@ -269,19 +269,20 @@ pub mod mixture {
     type Steps = Vec<Vec<f64>>;
 
     /// The probabilities and shares at the start and after each step, and whether EM converged.
+    /// `runs` holds the successes, the trials, and how often each pair was seen.
     #[pyfunction]
     fn fit_binomial(
         py: Python,
-        successes: Vec<f64>,
-        trials: Vec<f64>,
+        runs: [Vec<f64>; 3],
         probabilities: Vec<f64>,
         fixed_shares: bool,
         max_steps: usize,
         tolerance: f64,
     ) -> PyResult<(Steps, Steps, bool)> {
+        let [successes, trials, counts] = runs;
         let stop = Stop { max_steps, relative: 0.0, absolute: tolerance };
         let trace = run(py, Some(1), |cancel| {
-            binomial::fit(&successes, &trials, probabilities, fixed_shares, stop, cancel)
+            binomial::fit(&successes, &trials, &counts, probabilities, fixed_shares, stop, cancel)
         })?;
         Ok((trace.probabilities, trace.shares, trace.outcome == Outcome::Converged))
     }

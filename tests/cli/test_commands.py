@@ -1,6 +1,7 @@
 import io
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def test_help_imports_nothing_heavy():
         ("report houses.csv -y price --decimal dot", "decimal must be"),
         ("report houses.csv -y price --encoding klingon", "--encoding"),
         ("pls houses.csv -y price --top 0", "whole number"),
-        ("pls houses.csv -y price --time age", "unrecognized arguments: --time"),
+        ("pls houses.csv -y price --focus age", "unrecognized arguments: --focus"),
         ("predict houses.csv houses.csv", "houses.csv"),
         ("predict nothing.json houses.csv", "nothing.json"),
     ],
@@ -43,6 +44,15 @@ def test_a_mistake_takes_one_or_two_lines_and_writes_nothing(mixlasso, arguments
     assert message in said
     assert (output, len(said.splitlines()) <= 2) == ("", True)
     assert [path.name for path in Path().iterdir()] == ["houses.csv"]
+
+
+@pytest.mark.parametrize(("role", "folds"), [("group", "grouped"), ("time", "time")])
+def test_a_role_on_the_command_line_replaces_the_folds_of_a_study_file(mixlasso, role, folds):
+    mixlasso("init", "first", "houses.csv", "-y", "price")
+    study = Study.from_file("first/study.toml")
+    Path("random.toml").write_text(replace(study, folds="random").to_toml())
+    assert mixlasso("init", "second", "random.toml", f"--{role}", "age")[0] == 0
+    assert load_sample(Study.from_file("second/study.toml")).study.folds == folds
 
 
 def test_a_missing_quarto_says_how_to_install_it(mixlasso, monkeypatch):

@@ -96,7 +96,7 @@ def plain(text):
 @pytest.mark.parametrize(
     ("study", "expected"),
     [
-        (categories, ["the first place goes to kind = q", "differs by"]),
+        (categories, ["the largest VIP is that of kind = q", "differs by"]),
         (one_column, ["PLS equals OLS and is not drawn", 'unless="False"']),
         (twin_columns, ["exact linear relation", "biplot cannot be drawn"]),
         (wide_noise, ["rows are too few", "The model overfits", "as curves", "no better than"]),
@@ -119,7 +119,7 @@ def test_the_text_follows_the_study(report_of, monkeypatch, study, expected):
 
 def test_every_float_is_drawn_and_cited(report_of):
     text = pages(report_of(*categories()), "a-em", "b-collinearity", "pls-body", "d-regularisation")
-    floats = re.findall(r"\{#((?:tbl|fig)-[\w-]+)\}", text)
+    floats = re.findall(r"\{#((?:tbl|fig)-[\w-]+)[ }]", text)
     assert len(floats) == len(set(floats)) > 20
     assert set(floats) == set(re.findall(r"@((?:tbl|fig)-[\w-]*\w)", text))
     assert all(Path(image).stat().st_size for image in re.findall(r"!\[\]\((.*?)\)", text))

@@ -120,7 +120,7 @@ def test_components_are_capped_at_the_rank(energy, cv, scale):
     least_squares = centred @ np.linalg.lstsq(centred, y, rcond=1e-10)[0]
     np.testing.assert_allclose(centred @ model.coef_path_[-1], least_squares, atol=1e-6)
     assert abs(model.coef_path_).max() < 100
-    assert "only 7 components" in model.summary()
+    assert "With 7 components PLS reaches the least squares fit" in model.summary()
 
 
 def test_components_past_convergence_change_nothing():

@@ -41,18 +41,19 @@ pub struct BinomialTrace {
 }
 
 /// Runs EM from `probabilities` and equal shares, which stay equal when `fixed_shares` is set.
+/// Each run of trials was seen `counts` times.
 pub fn fit(
     successes: &[f64],
     trials: &[f64],
+    counts: &[f64],
     probabilities: Vec<f64>,
     fixed_shares: bool,
     stop: Stop,
     cancel: &Cancel,
 ) -> Result<BinomialTrace> {
-    let weights = vec![1.0; trials.len()];
     let mass = Mat::zeros(trials.len(), probabilities.len());
     let gate = ConstantGate::equal(probabilities.len(), fixed_shares);
-    let mut em = Em::new(Coins { successes, trials, probabilities }, gate, &weights, mass);
+    let mut em = Em::new(Coins { successes, trials, probabilities }, gate, counts, mass);
     em.expect();
     let mut trace = BinomialTrace {
         probabilities: vec![em.components.probabilities.clone()],

@@ -80,8 +80,7 @@ def branch(
 def evaluate(mixtures: _Mixtures, y: _Floats, n_jobs: int | None) -> _Floats: ...
 def quantiles(mixtures: _Mixtures, z: _Floats, n_jobs: int | None) -> _Floats: ...
 def fit_binomial(
-    successes: _Floats,
-    trials: _Floats,
+    runs: tuple[_Floats, _Floats, _Floats],
     probabilities: _Floats,
     fixed_shares: bool,
     max_steps: int,

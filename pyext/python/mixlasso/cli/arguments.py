@@ -81,12 +81,12 @@ def _add_study(command: argparse.ArgumentParser, *, thesis: bool) -> None:
         roles.add_argument(*flags, dest=name, action="append", metavar="COLUMN", help=purpose)
     one_column = partial(roles.add_argument, metavar="COLUMN")
     one_column("--group", help="rows with the same value stay in one fold")
+    one_column("--time", help="folds train on the past and test on the future")
     text = command.add_argument_group("text")
     text.add_argument("--lang", choices=["id", "en"], default="id", help="(default: id)")
     text.add_argument("--title", help="the title on the first page")
     text.add_argument("--author", help="the author on the first page")
     if thesis:
-        one_column("--time", help="folds train on the past and test on the future")
         one_column("--treatment", help="estimate this column's effect by double lasso")
         one_column("--focus", help="the predictor to look at most closely")
         switch = argparse.BooleanOptionalAction

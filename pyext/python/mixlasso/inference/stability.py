@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..models.folds import Rows, resolve_splits
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MIN_ROWS = 8
+_PENALTIES = 100
 
 
 @dataclass(frozen=True)
@@ -129,16 +130,21 @@ def stability_selection(
 
 def _select(
     problem: Problem, sources: Rows, l1_ratio: float, most: int, groups: Any, seed: int
-) -> list[NDArray[np.intp]]:
+) -> list[Rows]:
     """The variables that each of two complementary halves selects."""
-    selections = []
-    for half, _ in resolve_splits(
-        2, problem.X, groups=groups, random_state=seed, strata=problem.codes
-    ):
-        path = problem.subset(half).solve(l1_ratio, 100, n_jobs=1)[1][0]["path"]
-        steps = path["coef"].any(axis=1).argmax(axis=0)
-        entries = pd.Series(steps).groupby(sources[path["columns"]]).min().sort_values()
+    splits = resolve_splits(2, problem.X, groups=groups, random_state=seed, strata=problem.codes)
+    return [_first_to_enter(problem.subset(half), sources, l1_ratio, most) for half, _ in splits]
+
+
+def _first_to_enter(problem: Problem, sources: Rows, l1_ratio: float, most: int) -> Rows:
+    # The second half of a path costs most, and is seldom needed.
+    for count in (_PENALTIES // 2, _PENALTIES):
+        ratio = problem.default_ratio(l1_ratio) ** ((count - 1) / (_PENALTIES - 1))
+        path = problem.solve(l1_ratio, count, alpha_min_ratio=ratio, n_jobs=1)[1][0]["path"]
+        entries = np.full(len(problem.columns.variables) + 1, count)
+        np.minimum.at(entries, sources[path["columns"]], path["coef"].any(axis=1).argmax(axis=0))
         # Variables that enter together at the limit are all left out, so that order plays no part.
-        limit = entries.iloc[most] if len(entries) > most else np.inf
-        selections.append(entries.index[entries < limit].to_numpy(dtype=np.intp))
-    return selections
+        limit = np.partition(entries, most)[most]
+        if limit < count:
+            break
+    return np.flatnonzero(entries < limit)

@@ -65,15 +65,16 @@ class BinomialMixture(BaseEstimator):
         require_number("tol", self.tol, 0)
         runs = np.size(successes)
         self.successes_ = read_response(successes, runs, name="successes")
-        counts = np.full(runs, trials) if np.ndim(trials) == 0 else trials
-        self.trials_ = read_response(counts, runs, name="trials")
+        each = np.full(runs, trials) if np.ndim(trials) == 0 else trials
+        self.trials_ = read_response(each, runs, name="trials")
         both = np.r_[self.successes_, self.trials_ - self.successes_]
         if not runs or both.min() < 0 or (both % 1).any() or not self.trials_.all():
             raise InputError("successes must be whole numbers from 0 to trials, which are above 0.")
 
+        # EM needs each distinct run only once, with its count.
+        distinct, counts = np.unique(self.successes_ + 1j * self.trials_, return_counts=True)
         probs, weights, self.converged_ = core.fit_binomial(
-            self.successes_,
-            self.trials_,
+            (distinct.real, distinct.imag, counts.astype(float)),
             self._start(),
             self.fixed_weights,
             self.max_iter,
@@ -87,8 +88,10 @@ class BinomialMixture(BaseEstimator):
             self._weights[-1],
             len(probs) - 1,
         )
+        likelihoods = (_log_likelihoods(distinct.real, distinct.imag, p) for p in self._probs)
         totals = [
-            special.logsumexp(self._log_joint(step), axis=1).sum() for step in range(len(probs))
+            counts @ np.logaddexp.reduce(own + np.log(shares), axis=1)
+            for own, shares in zip(likelihoods, self._weights, strict=True)
         ]
         columns = _numbered("prob", self._probs) | _numbered("weight", self._weights)
         self.trace_ = pd.DataFrame(columns | {"log_likelihood": totals}).rename_axis("step")
@@ -104,10 +107,11 @@ class BinomialMixture(BaseEstimator):
         check_is_fitted(self, "trace_")
         require_count("step", step, -self.n_iter_ - 1, self.n_iter_)
         failures = self.trials_ - self.successes_
-        responsibilities = special.softmax(self._log_joint(step), axis=1)
+        likelihoods = _log_likelihoods(self.successes_, self.trials_, self._probs[step])
+        responsibilities = special.softmax(likelihoods + np.log(self._weights[step]), axis=1)
         return pd.DataFrame(
             {"successes": self.successes_, "failures": failures}
-            | _numbered("likelihood", np.exp(self._log_likelihoods(step)))
+            | _numbered("likelihood", np.exp(likelihoods))
             | _numbered("responsibility", responsibilities)
             | _numbered("successes", responsibilities * self.successes_[:, None])
             | _numbered("failures", responsibilities * failures[:, None])
@@ -129,14 +133,11 @@ class BinomialMixture(BaseEstimator):
             raise InputError(f"init_probs must be {self.n_components} numbers between 0 and 1.")
         return start
 
-    def _log_likelihoods(self, step: int) -> Floats:
-        heads, tails = self.successes_[:, None], (self.trials_ - self.successes_)[:, None]
-        ways = -np.log1p(heads + tails) - special.betaln(heads + 1, tails + 1)
-        chances = self._probs[step]
-        return ways + special.xlogy(heads, chances) + special.xlog1py(tails, -chances)
 
-    def _log_joint(self, step: int) -> Floats:
-        return self._log_likelihoods(step) + np.log(self._weights[step])
+def _log_likelihoods(successes: Floats, trials: Floats, chances: Floats) -> Floats:
+    heads, tails = successes[:, None], (trials - successes)[:, None]
+    ways = -np.log1p(heads + tails) - special.betaln(heads + 1, tails + 1)
+    return ways + special.xlogy(heads, chances) + special.xlog1py(tails, -chances)
 
 
 def _numbered(name: str, columns: Floats) -> dict[str, Floats]:

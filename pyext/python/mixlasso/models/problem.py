@@ -129,13 +129,16 @@ class Problem:
             )
         return grid, fits
 
+    def default_ratio(self, l1_ratio: float) -> float:
+        """The last penalty of a path over its first."""
+        return 1e-8 if l1_ratio == 0 else 1e-2 if self._is_wide() else 1e-4
+
     def _grid(
         self, alphas: Any, l1_ratio: float, ratio: float | None
     ) -> Floats | tuple[int, float]:
         if isinstance(alphas, Integral):
             inputs.require_count("alphas", alphas, 1, MAX_ALPHAS)
-            if ratio is None:
-                ratio = 1e-8 if l1_ratio == 0 else 1e-2 if self._is_wide() else 1e-4
+            ratio = self.default_ratio(l1_ratio) if ratio is None else ratio
             inputs.require_number("alpha_min_ratio", ratio, 1e-16, 1)
             return int(alphas), ratio
         grid = np.atleast_1d(alphas)

@@ -47,7 +47,9 @@ class Components:
         return special.softmax(self.gate_scores(x), axis=1)
 
     def mean(self, x: Floats) -> Floats:
-        return np.einsum("ik,ik->i", self.shares(x), self.means(x))
+        # With a row per component, NumPy's sums over a few components run along memory.
+        shares = special.softmax(self.gate_coef @ x.T + self.gate_intercept[:, None], axis=0)
+        return np.einsum("ki,ki->i", shares, self.coef @ x.T) + self.intercept @ shares
 
     def log_joint(self, x: Floats, y: Floats, sigma: Floats) -> Floats:
         """The log of each component's share times its density at y."""
