@@ -68,6 +68,12 @@ def test_a_report_in_every_format_keeps_the_users_text(mixlasso, houses):
         for own in (TITLE, *NAMES.values(), LEVELS["south"]):
             assert squeezed(own) in text, suffix
         assert not re.search(r"\?@|\{python\}|np\.float", text)
+
+    page = (output / "report.html").read_text("utf-8")
+    folded = re.findall(
+        r'<details class="code-fold"><summary>Kode</summary>\s*<div class="sourceCode', page
+    )
+    assert len(folded) == page.count('<pre class="sourceCode') > 50
     assert NAMES["age"] not in (output / "report.html").read_text("utf-8")
 
     book = openpyxl.load_workbook(output / "tables.xlsx")
