@@ -14,7 +14,7 @@ from .environments import interpreter
 from .job import Job, Peer, Values
 
 ROOT = Path(__file__).parents[1]
-BUDGET = 1.0  # seconds of repeated calls, of which the fastest counts
+BUDGET = 2.0  # seconds of repeated calls, of which the fastest counts
 REPEATS = 200
 LIMIT = 60  # seconds for a peer's first call
 R_START = 5  # seconds to load R, its packages and the data

@@ -14,9 +14,7 @@ use crate::{Cancel, Result, simd};
 
 /// A round of sweeps opens with one over every column, on a fresh model of the loss. It ends after
 /// this many sweeps, or once the violation has fallen to this share.
-const ROUND: (i32, f64) = (12, 0.01);
-/// A column at zero sits out a round if its gradient is under this share of its l1.
-const DISTANT: f64 = 0.9;
+const ROUND: (i32, f64) = (16, 0.01);
 /// Sweeps that leave more than this share of the violation get momentum and overshoot. Together
 /// these take about as few sweeps as conjugate gradients would take products; more is unstable.
 const SLOW: f64 = 0.5;
@@ -215,12 +213,10 @@ impl Descent<'_> {
             offset = offset - step * (column.sum * self.centring);
             self.rows.subtract(column.pieces, step);
             worst = worst.max(step.map(f64::abs) * stiffness * column.unit);
-            let is_distant = opens
-                && step.is_zero()
-                && column.previous.is_zero()
-                && (pull.map(f64::abs) - l1 * DISTANT).largest() < 0.0;
+            // A column that stays at zero sits out the rest of the round.
+            let rests = opens && step.is_zero() && coef.is_zero() && column.previous.is_zero();
             self.near[kept] = position;
-            kept += usize::from(!is_distant);
+            kept += usize::from(!rests);
         }
         self.near.truncate(kept);
         self.offset = offset;
