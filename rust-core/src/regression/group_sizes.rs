@@ -59,7 +59,10 @@ impl Ridge {
 
     /// L^-1 times some columns, where M = LL'.
     fn half_solved(&self, data: &Whitened, columns: &[usize]) -> Mat<f64> {
-        let mut copy = Mat::from_fn(data.height, columns.len(), |i, c| data.column(columns[c])[i]);
+        let mut copy = Mat::zeros(data.height, columns.len());
+        for (slot, &j) in columns.iter().enumerate() {
+            copy.col_as_slice_mut(slot).copy_from_slice(data.column(j));
+        }
         self.factor.L().solve_lower_triangular_in_place(&mut copy);
         copy
     }
@@ -71,7 +74,7 @@ pub struct GroupSizes {
     /// The fit last evaluated, and the one behind the Hessian.
     current: Ridge,
     frozen: Ridge,
-    /// Each column's x'M^-1 x at an earlier point, which is good enough to precondition.
+    /// Each column's x'M^-1 x when it first moved, which is good enough to precondition.
     leverages: Vec<f64>,
     prepared: Vec<usize>,
     vectors: Aligned,
@@ -87,7 +90,7 @@ impl GroupSizes {
         Self {
             every_column: (0..count).collect(),
             frozen: current.clone(),
-            leverages: Vec::new(),
+            leverages: vec![0.0; count],
             prepared: Vec::new(),
             vectors: data.y.clone(),
             scratch: Vec::new(),
@@ -172,9 +175,9 @@ impl Smooth for GroupSizes {
 
     fn prepare(&mut self, variables: &[usize]) -> Vec<[f64; 2]> {
         let ridge = &self.frozen;
-        if self.leverages.is_empty() {
-            let columns = ridge.half_solved(&self.data, &self.every_column);
-            self.leverages = columns.col_iter().map(|column| column.squared_norm_l2()).collect();
+        let new: Vec<_> = variables.iter().copied().filter(|&j| self.leverages[j] == 0.0).collect();
+        for (column, &j) in ridge.half_solved(&self.data, &new).col_iter().zip(&new) {
+            self.leverages[j] = column.squared_norm_l2();
         }
         variables.clone_into(&mut self.prepared);
         let own = |&j: &usize| [0.0, self.leverages[j] * inner(ridge.pull(j), ridge.pull(j))];

@@ -4,6 +4,7 @@ use super::Family;
 use super::lanes::Lanes;
 use super::sparse::SparseColumns;
 use crate::memory::prefetch;
+use crate::simd::inline;
 
 /// Consecutive rows of data with one output.
 pub struct SparseRows<'a> {
@@ -141,10 +142,21 @@ impl Rows {
     /// A column's weighted sum and sum of squares.
     #[inline(always)]
     pub fn moments(&self, pieces: &[Piece]) -> [Lanes; 2] {
-        match self.common_weight {
-            Some(weight) => moments(pieces, |_| weight),
-            None => moments(pieces, |i| self.weights[i]),
+        let [mut sum, mut squares] = [Lanes::ZERO; 2];
+        for piece in pieces {
+            if let Some(weight) = self.common_weight {
+                let x = piece.values.as_flattened();
+                sum = sum + weight * inline::sum_pairs(x, x, |x, _| x);
+                squares = squares + weight * inline::dot(x, x);
+                continue;
+            }
+            let weights = &self.weights[piece.first_row..];
+            for (i, x) in piece.rows.iter().zip(piece.values) {
+                let (a, b) = (weights[i[0] as usize] * x[0], weights[i[1] as usize] * x[1]);
+                (sum, squares) = (sum + (a + b), squares + (a * x[0] + b * x[1]));
+            }
         }
+        [sum, squares]
     }
 
     /// Updates the residuals for a `step` in a column's coefficient.
@@ -157,19 +169,6 @@ impl Rows {
             None => subtract(pieces, &mut self.residuals, |i| step * weights[i]),
         }
     }
-}
-
-#[inline(always)]
-fn moments(pieces: &[Piece], weight: impl Fn(usize) -> Lanes) -> [Lanes; 2] {
-    let [mut sum, mut squares] = [Lanes::ZERO; 2];
-    for piece in pieces {
-        for (i, x) in piece.rows.iter().zip(piece.values) {
-            let a = weight(piece.first_row + i[0] as usize) * x[0];
-            let b = weight(piece.first_row + i[1] as usize) * x[1];
-            (sum, squares) = (sum + (a + b), squares + (a * x[0] + b * x[1]));
-        }
-    }
-    [sum, squares]
 }
 
 #[inline(always)]

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 MIN_ROWS = 8
 _PENALTIES = 100
+_TASKS = 16  # handing out a task takes as long as a small fit
 
 
 @dataclass(frozen=True)
@@ -122,18 +123,19 @@ def stability_selection(
     sources = variables.get_indexer(problem.columns.sources)
     task = partial(_select, problem, sources, l1_ratio, n_selected, groups)
     seeds = np.random.default_rng(random_state).integers(2**63, size=math.ceil(n_subsamples / 2))
-    pairs = run_tasks(task, seeds.tolist(), n_jobs=n_jobs)
-    chosen = np.concatenate([half for pair in pairs for half in pair][:n_subsamples])
+    batches = run_tasks(task, np.array_split(seeds, min(len(seeds), _TASKS)), n_jobs=n_jobs)
+    chosen = np.concatenate([half for batch in batches for half in batch][:n_subsamples])
     shares = np.bincount(chosen, minlength=len(variables)) / n_subsamples
     return StabilitySelection(pd.Series(shares, variables), threshold, n_selected)
 
 
 def _select(
-    problem: Problem, sources: Rows, l1_ratio: float, most: int, groups: Any, seed: int
+    problem: Problem, sources: Rows, l1_ratio: float, most: int, groups: Any, seeds: np.ndarray
 ) -> list[Rows]:
-    """The variables that each of two complementary halves selects."""
-    splits = resolve_splits(2, problem.X, groups=groups, random_state=seed, strata=problem.codes)
-    return [_first_to_enter(problem.subset(half), sources, l1_ratio, most) for half, _ in splits]
+    """The variables that each of two complementary halves selects, for each seed."""
+    deal = partial(resolve_splits, 2, problem.X, groups=groups, strata=problem.codes)
+    halves = (half for seed in seeds.tolist() for half, _ in deal(random_state=seed))
+    return [_first_to_enter(problem.subset(half), sources, l1_ratio, most) for half in halves]
 
 
 def _first_to_enter(problem: Problem, sources: Rows, l1_ratio: float, most: int) -> Rows:
