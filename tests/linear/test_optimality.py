@@ -63,11 +63,14 @@ def test_paths_are_optimal(
     ("rows", "columns", "density"),
     [(1500, 150, 1), (60, 1500, 1), (1200, 900, 0.03), (4000, 120, 0.05)],
 )
-def test_large_paths_are_optimal_at_any_thread_count(simulate, kkt, family, rows, columns, density):
+@pytest.mark.parametrize("alphas", [20, 33])  # one walk, and two that take turns
+def test_large_paths_are_optimal_at_any_thread_count(
+    simulate, kkt, family, rows, columns, density, alphas
+):
     X, y = simulate(family, rows, columns)
     if density < 1:
         X = sparse.csc_array(X * (np.random.default_rng(0).random(X.shape) < density))
-    options = {"family": family, "alphas": 33, "alpha_min_ratio": 0.03}
+    options = {"family": family, "alphas": alphas, "alpha_min_ratio": 0.03}
     path = elastic_net_path(X, y, n_jobs=3, **options)
     assert kkt(path, X, y) < 1e-7 * path.alphas[0]
     np.testing.assert_array_equal(path.coef, elastic_net_path(X, y, n_jobs=1, **options).coef)

@@ -1,13 +1,15 @@
-"""Independent tasks (outer folds, subsamples, simulations), run through joblib."""
+"""Independent tasks (outer folds, subsamples, simulations), run side by side."""
 
 import gc
 from collections.abc import Callable, Sequence
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from operator import call
 from typing import TypeVar
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.externals.loky import get_reusable_executor
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 from tqdm import tqdm
 
 Item = TypeVar("Item")
@@ -31,6 +33,24 @@ def run_tasks(
         # As an argument, an array would go to one Dask worker alone, and be lost with it.
         results = parallel(delayed(partial(task, item))() for item in items)
         return list(tqdm(results, total=len(items), desc=progress, disable=progress is None))
+
+
+def run_in_threads(tasks: Sequence[Callable[[], None]], n_jobs: int | None) -> None:
+    """For tasks that write into shared arrays, which need threads whatever joblib's backend is."""
+    if n_jobs == 1:
+        for task in tasks:
+            task()
+        return
+    with parallel_config("threading"):
+        threads = effective_n_jobs(n_jobs or -1)
+    with _thread_pools().limit(limits=1), ThreadPoolExecutor(threads) as pool:
+        list(pool.map(call, tasks))
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding the loaded libraries takes as long as a small fit."""
+    return ThreadpoolController()
 
 
 def use_processes() -> parallel_config:

@@ -79,6 +79,10 @@ impl Block {
         matches!(self.x, Storage::Dense(_))
     }
 
+    pub fn outputs(&self) -> usize {
+        self.y.len() / self.height
+    }
+
     pub fn sparse(&self) -> Option<&SparseColumns> {
         match &self.x {
             Storage::Dense(_) => None,

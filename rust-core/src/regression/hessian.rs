@@ -106,10 +106,8 @@ fn by_columns(
     first: usize,
 ) -> Mat<f64> {
     // Each new variable's column, times the rows' Hessians, meets all columns of one output.
-    let (outputs, mut hessian) = (
-        parts[0].block.y.len() / parts[0].block.height,
-        Mat::zeros(pairs.len(), pairs.len() - first),
-    );
+    let (outputs, mut hessian) =
+        (parts[0].block.outputs(), Mat::zeros(pairs.len(), pairs.len() - first));
     let rows_of =
         |k| (0..pairs.len()).filter(|&i| pairs[i].1 == k).map(|i| (i, pairs[i].0)).unzip();
     let by_output: Vec<(Vec<usize>, Vec<usize>)> = (0..outputs).map(rows_of).collect();

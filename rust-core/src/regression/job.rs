@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::data::{Matrix, Shifts, Transposed};
+use super::data::Shifts;
 use super::design::{self, Block};
 use super::gram_loss::GramLoss;
 use super::loss::{Loss, Smooth};
@@ -27,16 +27,7 @@ impl<'a> Job<'a> {
     /// Least squares on tall data, after one pass over the rows.
     pub fn by_moments(&self) -> Result<Fits> {
         let (columns, outputs) = (self.data.x.shape().1 + 1, self.data.y.ncols());
-        let transposed;
-        let x = match self.data.x {
-            Matrix::Sparse(x) if !x.by_rows => {
-                let (rows, columns) = x.shape;
-                transposed = Transposed::new(rows, (0..columns).map(|j| x.within(j, 0..rows)));
-                Matrix::Sparse(transposed.view())
-            }
-            x => x,
-        };
-        let moments = Moments::new(Data { x, ..self.data }, self.shifts, self.splits, self.cancel)?;
+        let moments = Moments::new(self.data, self.shifts, self.splits, self.cancel)?;
         let fit_fold = |fold, alphas: &[f64]| {
             let (train, test) = moments.of_fold(fold)?;
             let mut walk = self.start(GramLoss::new(&train, outputs))?;

@@ -5,7 +5,7 @@ use std::ops::{Add, Div, Mul, Sub};
 
 pub const LANES: usize = 4;
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy)]
 #[repr(align(32))]
 pub struct Lanes(pub [f64; LANES]);
 
@@ -23,7 +23,7 @@ impl Lanes {
     }
 
     #[inline(always)]
-    pub fn zip(self, other: Self, function: impl Fn(f64, f64) -> f64) -> Self {
+    fn zip(self, other: Self, function: impl Fn(f64, f64) -> f64) -> Self {
         Self(from_fn(|lane| function(self.0[lane], other.0[lane])))
     }
 

@@ -6,9 +6,9 @@ use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
-use super::data::{Data, Matrix, Shifts, Sparse, Split, require_finite};
+use super::data::{Data, Matrix, Shifts, Sparse, Split, Transposed, require_finite};
 use crate::memory::{LINE, prefetch};
-use crate::{Cancel, Error, Result, simd};
+use crate::{Cancel, Result, simd};
 
 /// Rows gathered at a time: enough for the product to run at full speed, few enough for the cache.
 const BLOCK: usize = 256;
@@ -90,9 +90,11 @@ fn gather(source: MatRef<f64>, shifts: &[f64], rows: &[usize], mut out: MatMut<f
     }
 }
 
-/// Data, dense or sparse by rows, from which the moments of any set of rows can be had.
+/// Data from which the moments of any set of rows can be had.
 pub struct Moments<'a> {
     data: Data<'a>,
+    /// X by rows, if it came in sparse columns.
+    transposed: Option<Transposed>,
     shifts: &'a Shifts,
     splits: &'a [Split<'a>],
     cancel: &'a Cancel,
@@ -108,9 +110,14 @@ impl<'a> Moments<'a> {
         splits: &'a [Split<'a>],
         cancel: &'a Cancel,
     ) -> Result<Self> {
-        let by_columns = matches!(data.x, Matrix::Sparse(x) if !x.by_rows);
-        Error::require(!by_columns, "a sparse X must be compressed by rows")?;
-        let mut this = Self { data, shifts, splits, cancel, total: Mat::new(), tests: Vec::new() };
+        let transposed = match data.x {
+            Matrix::Sparse(x @ Sparse { by_rows: false, shape: (rows, columns), .. }) => {
+                Some(Transposed::new(rows, (0..columns).map(|j| x.within(j, 0..rows))))
+            }
+            _ => None,
+        };
+        let mut this =
+            Self { data, transposed, shifts, splits, cancel, total: Mat::new(), tests: Vec::new() };
         let (rows, size) = (data.weights.len(), this.size());
         let stored = if let Matrix::Sparse(x) = data.x { x.values.len() } else { rows * size };
         let affordable = splits.len() * size * size <= (stored / 2).max(1 << 20);
@@ -150,6 +157,7 @@ impl<'a> Moments<'a> {
                 self.add_dense(x, rows, total);
             }),
             Matrix::Sparse(x) => {
+                let x = self.transposed.as_ref().map_or(x, Transposed::view);
                 // The work of as many dense rows.
                 let work = rows.len() * (x.values.len() / x.shape.0 + 2) / self.size();
                 sum_symmetric(self.size(), rows, work, |rows, total| {

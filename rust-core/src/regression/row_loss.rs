@@ -31,7 +31,7 @@ pub struct RowLoss<'a> {
 impl<'a> RowLoss<'a> {
     /// `columns` counts the intercept.
     pub fn new(blocks: &'a [Block], columns: usize, family: Family, weights: &[f64]) -> Self {
-        let (total, outputs) = (simd::sum(weights), blocks[0].y.len() / blocks[0].height);
+        let (total, outputs) = (simd::sum(weights), blocks[0].outputs());
         let parts: Vec<_> = blocks.iter().map(|block| Part::new(block, weights, total)).collect();
         let moments =
             |j| sum_moments(parts.iter().map(|part| part.block.moments(j, &part.weights)));
@@ -89,6 +89,7 @@ impl Loss for RowLoss<'_> {
 
     fn sparse_rows(&self) -> Option<Vec<SparseRows<'_>>> {
         if self.outputs > 1
+            || self.parts[0].block.is_dense()
             || self.is_cheap()
             || is_tall_sparse(self.entries.len() - 1, self.entries[1..].iter().sum())
         {

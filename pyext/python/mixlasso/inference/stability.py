@@ -139,9 +139,10 @@ def _select(
 
 
 def _first_to_enter(problem: Problem, sources: Rows, l1_ratio: float, most: int) -> Rows:
+    whole_ratio = problem.default_ratio(l1_ratio)
     # The second half of a path costs most, and is seldom needed.
     for count in (_PENALTIES // 2, _PENALTIES):
-        ratio = problem.default_ratio(l1_ratio) ** ((count - 1) / (_PENALTIES - 1))
+        ratio = whole_ratio ** ((count - 1) / (_PENALTIES - 1))
         path = problem.solve(l1_ratio, count, alpha_min_ratio=ratio, n_jobs=1)[1][0]["path"]
         entries = np.full(len(problem.columns.variables) + 1, count)
         np.minimum.at(entries, sources[path["columns"]], path["coef"].any(axis=1).argmax(axis=0))

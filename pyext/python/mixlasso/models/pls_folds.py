@@ -1,17 +1,14 @@
 """PLS on all rows and on every training fold, sharing the work between folds."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
-from operator import call
+from functools import partial
 from typing import Self
 
 import numpy as np
-from joblib import effective_n_jobs, parallel_config
-from threadpoolctl import ThreadpoolController
 
 from ..errors import InputError
+from ..parallel import run_in_threads
 from .folds import Rows, Splits, training_moments
 from .inputs import Columns, Floats
 from .pls_components import Components, TrainingSets, extract
@@ -113,31 +110,13 @@ def cross_validate(
     tested = np.concatenate(tests)
     scores, residuals = np.empty((n, count)), np.empty((len(tested), count))
     tasks = [partial(whole.scores, X, scores), *map(partial, writers, _parts(residuals, tests))]
-    _run(tasks, n_jobs if threaded else 1)
+    run_in_threads(tasks, n_jobs if threaded else 1)
     return Validated(whole, scores, tested, residuals)
 
 
 def _parts(residuals: Floats, tests: Sequence[Rows]) -> list[Floats]:
     """A view of `residuals` for each of `tests` in turn."""
     return np.split(residuals, np.cumsum([len(test) for test in tests[:-1]], dtype=np.intp))
-
-
-def _run(tasks: Sequence[Callable[[], None]], n_jobs: int | None) -> None:
-    """The tasks write into shared arrays, so they need threads whatever joblib's backend is."""
-    if n_jobs == 1:
-        for task in tasks:
-            task()
-        return
-    with parallel_config("threading"):
-        threads = effective_n_jobs(n_jobs or -1)
-    with _thread_pools().limit(limits=1), ThreadPoolExecutor(threads) as pool:
-        list(pool.map(call, tasks))
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Finding the loaded libraries takes as long as a small fit."""
-    return ThreadpoolController()
 
 
 def _from_moments(X: Floats, y: Floats, splits: Splits, n_jobs: int | None) -> TrainingSets:

@@ -172,7 +172,7 @@ class CollinearSection(ModelSection):
         rows = [
             (
                 opening(name),
-                self._heading(model),
+                self.model_heading(model),
                 Cell(case.msep[model].mean(), self.aligned(case.msep.mean())),
                 Cell(case.msep[model].var(), self.aligned(case.msep.var(), 3)),
                 None if case.bias is None else case.bias[model],
@@ -204,7 +204,7 @@ class CollinearSection(ModelSection):
         rows = [
             (
                 opening(name),
-                self._heading(model),
+                self.model_heading(model),
                 draws.msep[model].mean(),
                 draws.msep_variance[model].mean(),
                 draws.bias[model].mean(),
@@ -222,7 +222,7 @@ class CollinearSection(ModelSection):
             axes = iter(theme.panels(figure, 4, height=2, sharey="row"))
             for measure in ("msep", "bias"):
                 for name, draws in self._draws.items():
-                    values = {self._heading(m): getattr(draws, measure)[m] for m in MODELS}
+                    values = {self.model_heading(m): getattr(draws, measure)[m] for m in MODELS}
                     ax = draw_spreads(
                         values, self.text("axis", measure), next(axes), self.lang.code
                     )
@@ -290,9 +290,6 @@ class CollinearSection(ModelSection):
 
     def _model(self, model: str) -> Phrase:
         return Phrase(self.text("model", model))
-
-    def _heading(self, model: str) -> str:
-        return self.lang.text("model_plots.model", model)
 
     def _extreme(self, values: pd.Series) -> list[Phrase]:
         """The models with the largest value, or tied for it."""

@@ -43,7 +43,7 @@ class PenaltiesSection(Section):
             table = model.path_.summary()
             shown = np.unique(np.linspace(0, len(table) - 1, STEPS_SHOWN).round().astype(int))
             steps = table.iloc[shown].itertuples()
-            rows += [(self._heading(name), step + 1, *values) for step, *values in steps]
+            rows += [(self.model_heading(name), step + 1, *values) for step, *values in steps]
         return self.table("penalty-steps", rows, formats=["", "", "", "2", "3s"], merge=1)
 
     def steps_reading(self) -> Markdown:
@@ -66,7 +66,7 @@ class PenaltiesSection(Section):
                 for against in AXES:
                     ax = model.path_.plot(against, ax=next(axes), lang=self.lang.code)
                     ax.set_xlabel(self.text("axis", against))
-                    ax.set_ylabel(self._heading(name) if against == AXES[0] else "")
+                    ax.set_ylabel(self.model_heading(name) if against == AXES[0] else "")
                     # The three panels end at the same heights, so the last one's names serve all.
                     for label in ax.texts[:] if against != AXES[-1] else ():
                         label.remove()
@@ -101,7 +101,7 @@ class PenaltiesSection(Section):
     def rules_table(self) -> Table:
         """What each rule chooses for each model."""
         rows = [
-            (self._heading(name), self.text("rule", rule), alpha, df, mse, se)
+            (self.model_heading(name), self.text("rule", rule), alpha, df, mse, se)
             for name, model in self._found.models.items()
             for rule, alpha, mse, se, df in model.cv_summary().itertuples()
         ]
@@ -124,9 +124,6 @@ class PenaltiesSection(Section):
 
     def _name(self, name: str) -> Phrase:
         return Phrase(self.text("model", name))
-
-    def _heading(self, name: str) -> str:
-        return self.lang.text("model_plots.model", name)
 
     def _with(self, name: str, value: float, spec: str) -> Markdown:
         return self.say("with_value", model=self._name(name), value=self.lang.format(value, spec))

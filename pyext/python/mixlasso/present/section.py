@@ -98,6 +98,10 @@ class Section:
             groups.setdefault(finding(name), []).append(name)
         return groups
 
+    def model_heading(self, model: str) -> str:
+        """A linear model's name where it heads a row or a panel."""
+        return self.lang.text("model_plots.model", model)
+
     def aligned(self, values: Iterable[float], digits: int = 4) -> str:
         """One format for `values`, which gives the largest `digits` significant digits."""
         decimals = self.lang.decimals(values, digits)
